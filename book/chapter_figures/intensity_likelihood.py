@@ -89,14 +89,13 @@ def penalty_widget(y: np.ndarray, a: float, n: float) -> None:
     places = low + length * basis.knots
 
     def draw(factor: float) -> Figure:
-        variances = np.full(places.size, factor * even)
-        shared = scoring.improve(likelihood.rough_start(), variances, steps=15)
+        shared = scoring.improve(likelihood.rough_start(), factor * even, steps=15)
         figure, axes = panels(2, 2, height=4.2, sharex=True, sharey="row", height_ratios=(2, 1))
         titles = "one variance", "a variance for each place"
         for (top, bottom), fit, title, role in zip(
             axes.T, (shared, adaptive), titles, ("accent", "ours"), strict=True
         ):
-            top.plot(X, np.exp(fit.mean(*splines)) / (n * length), color=COLORS[role])
+            top.plot(X, np.exp(splines @ fit.coefficients) / (n * length), color=COLORS[role])
             _truth(top, SPIKE)
             top.set(title=f"{title}\n{fit.degrees_of_freedom:.0f} degrees of freedom", xlabel="")
             bottom.semilogy(places, fit.variances / even, color=COLORS[role])

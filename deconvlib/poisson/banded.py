@@ -1,30 +1,57 @@
 """Symmetric banded matrices, stored as scipy's "lower" form: entry [k, j] is A[j + k, j]."""
 
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
 import numpy as np
 
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
 
 
-def weighted_gram(rows: Array, weights: Array, shape: tuple[int, int]) -> Array:
-    """The matrix D' diag(weights) D, where row j of D holds `rows[j]` from column j on."""
-    band, (count, width) = np.zeros(shape), rows.shape
-    for first in range(width):
-        for second in range(first, width):
-            band[second - first, first : first + count] += (
-                weights * rows[:, first] * rows[:, second]
-            )
-    return band
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A matrix D of short rows: row i is `values[i]` from column `starts[i]` on, and else zero."""
+
+    values: Array
+    starts: Array
+
+    def __matmul__(self, vector: Array) -> Array:
+        return _times(self.values, self.starts, vector)
+
+    def weighted_sum(self, weights: Array) -> Array:
+        """The vector D' weights."""
+        return _transposed_times(self.values, self.starts, weights)
+
+    def gram(self, weights: Array, shape: tuple[int, int]) -> Array:
+        """The band of D' diag(weights) D, for rows that all start in different columns."""
+        band, v = np.zeros(shape), self.values.T
+        for j, k in combinations_with_replacement(range(len(v)), 2):
+            band[k - j, self.starts + j] += weights * v[j] * v[k]
+        return band
+
+    def quadratic_forms(self, band: Array) -> Array:
+        """The diagonal of D A D'."""
+        total, v = np.zeros(len(self.starts)), self.values.T
+        for j, k in combinations_with_replacement(range(len(v)), 2):
+            total += band[k - j, self.starts + j] * (1 if j == k else 2) * v[j] * v[k]
+        return total
 
 
-def quadratic_forms(band: Array, rows: Array, starts: Array) -> Array:
-    """r' A r for each short row r, which begins at its column in `starts`."""
-    total, width = np.zeros(len(rows)), rows.shape[1]
-    for first in range(width):
-        for second in range(first, width):
-            entries = band[second - first, starts + first] * (1 if first == second else 2)
-            total += entries * rows[:, first] * rows[:, second]
-    return total
+@compiled
+def _times(values: Array, starts: Array, vector: Array) -> Array:
+    product = np.zeros(len(values))
+    for i, k in np.ndindex(values.shape):
+        product[i] += values[i, k] * vector[starts[i] + k]
+    return product
+
+
+@compiled
+def _transposed_times(values: Array, starts: Array, weights: Array) -> Array:
+    product = np.zeros(starts.max() + values.shape[1])
+    for i, k in np.ndindex(values.shape):
+        product[starts[i] + k] += values[i, k] * weights[i]
+    return product
 
 
 @compiled

@@ -152,10 +152,8 @@ def _default_candidates(comb: Comb, squared: Comb, kernel: Kernel) -> tuple[Arra
     ceiling = 3 * squared_norm * total**-0.25
     while 0 < variances[-1] < ceiling and h[-1] > (high - low) * 2e-5:
         smaller = h[-1] / _RATIO ** np.arange(1, 9)
-        h, variances = (
-            np.r_[h, smaller],
-            np.r_[variances, estimated_variance(smaller, squared, kernel)],
-        )
+        h = np.r_[h, smaller]
+        variances = np.r_[variances, estimated_variance(smaller, squared, kernel)]
     count = max(8, int(np.sum(variances < ceiling)))
     while not affordable(comb, h[:count][::-1], kernel):
         count -= 1

@@ -75,7 +75,7 @@ def gaussian_deconvolution(
     events = checked_events(y, half_width, window, "view", n)
     sd = common_half_width(events) / math.sqrt(3)
     h = _plug_in_bandwidth(events.y, sd)
-    grid, t, transform = _deconvolved_transform(events.y, sd, h)
+    grid, _, transform = _deconvolved_transform(events.y, sd, h)
     values = fft.irfft(transform, grid.size) * events.y.size / (events.n * (grid[1] - grid[0]))
     return BaselineIntensity("gaussian", h, events.window, grid, values)
 
@@ -94,11 +94,8 @@ def _deconvolved_transform(y: Array, sd: float, h: float) -> tuple[Array, Array,
     grid, counts = _binned(y, h / 16, margin=80 * h)  # the kernel's tails are long
     t = 2 * np.pi * fft.rfftfreq(grid.size, h / 16)
     kept = np.minimum(t, 1 / h)
-    return (
-        grid,
-        t,
-        fft.rfft(counts) / y.size * (1 - (kept * h) ** 2) ** 3 * np.exp((sd * kept) ** 2 / 2),
-    )
+    damped_inverse = (1 - (kept * h) ** 2) ** 3 * np.exp((sd * kept) ** 2 / 2)
+    return grid, t, fft.rfft(counts) / y.size * damped_inverse
 
 
 def _plug_in_bandwidth(y: Array, sd: float) -> float:
@@ -106,21 +103,20 @@ def _plug_in_bandwidth(y: Array, sd: float) -> float:
     u, du = gauss_legendre(np.linspace(0, 1, 17), 8)
 
     def log_noise(log_h: float, r: int) -> float:
-        terms = special.logsumexp(
-            (sd * u / np.exp(log_h)) ** 2, b=du * u ** (2 * r) * (1 - u**2) ** 6
-        )
+        weights = du * u ** (2 * r) * (1 - u**2) ** 6
+        terms = special.logsumexp((sd * u / np.exp(log_h)) ** 2, b=weights)
         return terms - math.log(np.pi * y.size) - (2 * r + 1) * log_h
 
     # Sampling can leave Var Y below the noise's variance; its standard error is the floor.
     spread = math.sqrt(max(y.var() - sd**2, sd**2 / math.sqrt(y.size)))
     limits = math.log(max(sd / 25, spread * 1e-5)), math.log(100 * (spread + sd))
+
+    def balance(log_h: float, r: int, theta: float) -> float:
+        return math.log(6 * theta) + 2 * log_h - log_noise(log_h, r)
+
     theta = 105 / (32 * math.sqrt(np.pi) * spread**9)  # r = 4, for a normal law
     for r in (3, 2):
-
-        def balance(log_h: float, r: int = r, theta: float = theta) -> float:
-            return math.log(6 * theta) + 2 * log_h - log_noise(log_h, r)
-
-        pilot = math.exp(optimize.brentq(balance, *limits))
+        pilot = math.exp(optimize.brentq(balance, *limits, args=(r, theta)))
         _, t, transform = _deconvolved_transform(y, sd, pilot)
         theta = np.sum(t ** (2 * r) * np.abs(transform) ** 2) * t[1] / np.pi
 

@@ -74,8 +74,5 @@ def deviation_bound(
     variance = lemma1_variance(h, a, length=length, n=n, mass=mass, kernel=kernel)
     spread = kernel.norm(1, derivative=True) * math.sqrt(mass * (length + 4 * a) / (4 * n * h**2))
     jump = kernel.norm(2, derivative=True) * math.sqrt(a * (length + 4 * a) / 2) / (n * h**1.5)
-    return (
-        (1 + epsilon) * np.sqrt(variance)
-        + np.sqrt(12 * x) * spread
-        + (1.25 + 32 / epsilon) * x * jump
-    )
+    excess = np.sqrt(12 * x) * spread + (1.25 + 32 / epsilon) * x * jump
+    return (1 + epsilon) * np.sqrt(variance) + excess

@@ -107,4 +107,5 @@ def _forward_teeth(first_tooth: Array, weights: Array, stride: int, size: int) -
 
 def bin_linearly(position: Array, weights: Array, size: int) -> Array:
     """Share each weight between the two cells around its position; those off the grid fall off."""
+    # With a stride longer than the grid, no tooth is repeated.
     return _forward_teeth(np.where(position < 0, size, position), weights, size + 1, size)

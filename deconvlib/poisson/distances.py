@@ -12,6 +12,7 @@ adds to the squared distance, and it is found without a grid that resolves it.
 import math
 
 import numpy as np
+from numpy.polynomial import Polynomial
 from scipy import fft
 
 from deconvlib._arrays import Array
@@ -52,8 +53,7 @@ def pairwise_distances(comb: Comb, candidates: Array, kernel: Kernel) -> Array:
             "grid on this window; narrow the candidates or the window"
         )
     squared = np.empty((candidates.size, candidates.size))
-    first = 0
-    ripple = None
+    first, ripple = 0, None
     while first < candidates.size:
         smallest, rest = candidates[first], candidates[first:]
         count = int(np.sum(rest < 1.999 * smallest))
@@ -158,16 +158,13 @@ def _ripple_energy(comb: Comb, bandwidths: Array, kernel: Kernel) -> Array:
     omega = np.pi * np.arange(1, _HARMONICS + 1) / comb.a
     ends = x + np.multiply.outer([-1, 1], bandwidths)[..., None]
     counts, where = np.unique(np.searchsorted(comb.y, ends), return_inverse=True)
-    running = _running_harmonics(
-        np.pi * (comb.y - low) / comb.a, comb.weights, np.append(counts, comb.y.size)
-    )
+    phase = np.pi * (comb.y - low) / comb.a
+    running = _running_harmonics(phase, comb.weights, np.append(counts, comb.y.size))
     amplitude, where = 2 * running[:-1] - running[-1], where.reshape(ends.shape)
-    slopes = [kernel.slope.deriv(j)(1) for j in range(kernel.slope.coef.size)]
+    by_parts = Polynomial([kernel.slope.deriv(j)(1) for j in range(kernel.slope.coef.size)])
     energies = []
     for t, before, after in zip(bandwidths, *where, strict=True):
-        end = np.exp(-1j * omega * t) * np.polynomial.polynomial.polyval(
-            1 / (1j * omega * t), slopes
-        )
+        end = np.exp(-1j * omega * t) * by_parts(1 / (1j * omega * t))
         waves = (end * amplitude[before] + end.conj() * amplitude[after]) / (omega * t**2 * comb.n)
         power = np.sum(np.abs(waves) ** 2, axis=1) / comb.kernel_share(x, t, kernel) ** 2
         energies.append((high - low) * power.mean() / 2)

@@ -38,7 +38,7 @@ def telescope(x: Array, comb: Comb, h: float, kernel: Kernel, form: Form) -> Arr
     left = 2 * comb.a / (comb.n * h**2) * forward
     right = -2 * comb.a / (comb.n * h**2) * backward
     if form == "weighted":
-        # F_X is replaced by the share of the Y_i below x, which needs no second bandwidth.
+        # For F_X we take the share of the Y_i below x: it needs no bandwidth.
         below = np.searchsorted(comb.y, x - 1e-9 * h) / comb.y.size
         return (1 - below) * left + below * right
     return {"left": left, "right": right, "symmetric": (left + right) / 2}[form]
@@ -118,14 +118,10 @@ def kernel_intensity(
 
     Parameters
     ----------
-    y
-        The intervals' midpoints.
+    y, window, n, edges
+        As for `fit_intensity`.
     half_width
-        Their common half-width a.
-    window
-        Where the error is to be small. By default it spans the intervals.
-    n
-        The estimate is of the intensity divided by n; with 1, it is in events per unit length.
+        The intervals' common half-width a.
     bandwidth
         A number is used as it is. A sequence is the set to choose from, and None a unit-free set.
         The choice is made for the symmetric form, whichever form is then evaluated.
@@ -135,9 +131,6 @@ def kernel_intensity(
         K, such as `EPANECHNIKOV`, `BIWEIGHT` or one from `kernel_of_order`.
     form
         "symmetric", "left", "right" or "weighted".
-    edges
-        "view" if no event was left out, "support" if the intensity is zero outside the window,
-        "cut" if only the events inside the window were kept.
 
     Examples
     --------

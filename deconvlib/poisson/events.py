@@ -71,7 +71,5 @@ def common_half_width(events: Events) -> float:
     """The one half-width a > 0 that the paper's model asks for."""
     a = float(events.half_width.flat[0])
     if not np.allclose(events.half_width, a, rtol=1e-6, atol=0):
-        raise ValueError(
-            "half_width must be the same for all events here; fit_intensity takes one per event"
-        )
+        raise ValueError("half_width must be the same for all events; fit_intensity lets it vary")
     return positive_number(a, "half_width")

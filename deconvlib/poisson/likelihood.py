@@ -15,7 +15,7 @@ import numpy as np
 
 from deconvlib._arrays import Array, gauss_legendre
 from deconvlib._compile import compiled
-from deconvlib.poisson.splines import CELLS, Basis, spline_sum
+from deconvlib.poisson.splines import CELLS, Basis
 
 
 class Likelihood:
@@ -31,7 +31,7 @@ class Likelihood:
         self.basis, self.count = Basis.for_events(y, capped.max()), y.size
         self.shape = self.basis.band(capped.max()), self.basis.size
         self.edges = edges = self.basis.cell_edges
-        self.values, self.starts = self.basis.at((edges[:-1] + edges[1:]) / 2)
+        self.splines = self.basis.at((edges[:-1] + edges[1:]) / 2)
         self.exposure = np.diff(edges if kept is None else _exposure_up_to(edges, typical, kept))
         self.intervals = _locate(y - a, y + a, edges, merge=True)
         self.possible = self._possible_intervals(capped, kept or (-np.inf, np.inf))
@@ -60,25 +60,24 @@ class Likelihood:
     def normalised(self, coefficients: Array) -> Array:
         """Shift the spline so that it expects the events seen, by a finer rule than the cells'."""
         u, du = gauss_legendre(self.edges, 3)
-        mass = np.exp(spline_sum(coefficients, *self.basis.at(u))) * du
+        mass = np.exp(self.basis.at(u) @ coefficients) * du
         expected = mass @ (self.exposure / np.diff(self.edges)).repeat(3)
         return coefficients + np.log(self.count / expected)
 
     def intensity(self, coefficients: Array) -> Array:
         """The intensity in each cell."""
-        return np.exp(np.clip(spline_sum(coefficients, self.values, self.starts), -200, 200))
+        return np.exp(np.clip(self.splines @ coefficients, -200, 200))
 
     def value_and_score(self, intensity: Array) -> tuple[float, Array]:
         """The score is the events that the intervals assign to each spline, less those expected."""
         logs, assigned = _share_out(self.intervals, intensity, np.diff(self.edges))
-        surplus = (assigned - self.exposure * intensity)[:, None] * self.values
-        score = np.bincount((self.starts[:, None] + np.arange(4)).ravel(), surplus.ravel())
+        score = self.splines.weighted_sum(assigned - self.exposure * intensity)
         return logs - self.exposure @ intensity, score
 
     def information(self, intensity: Array) -> Array:
         """Fisher's information, as a band."""
-        weighted = intensity[:, None] * self.values
-        return _information(self.possible, weighted, self.starts, np.diff(self.edges), *self.shape)
+        weighted, starts = intensity[:, None] * self.splines.values, self.splines.starts
+        return _information(self.possible, weighted, starts, np.diff(self.edges), *self.shape)
 
 
 def _exposure_up_to(x: Array, half_widths: Array, kept: tuple[float, float]) -> Array:
@@ -102,10 +101,8 @@ def _locate(low: Array, high: Array, edges: Array, merge: bool) -> Array:
     guess = np.searchsorted(edges[1:-1], np.arange(slots + 2) / slots, side="right")
 
     def cell_of(u: float) -> int:
-        slot = int(u * slots)
-        return guess[slot] + np.searchsorted(
-            edges[guess[slot] + 1 : guess[slot + 1] + 1], u, side="right"
-        )
+        first, last = guess[int(u * slots)], guess[int(u * slots) + 1]
+        return first + np.searchsorted(edges[first + 1 : last + 1], u, side="right")
 
     reach = np.searchsorted(edges, edges + np.max(high - low)) - np.arange(edges.size)
     span = reach.max() + 2

@@ -13,7 +13,7 @@ from scipy import special
 
 from deconvlib import style
 from deconvlib._arrays import Array, finite_array, upper_quantile
-from deconvlib.poisson.banded import quadratic_forms
+from deconvlib.poisson.banded import Rows
 from deconvlib.poisson.events import Edges, checked_events, span
 from deconvlib.poisson.likelihood import Likelihood
 from deconvlib.poisson.smoothing import Posterior, model_weights, three_fits
@@ -50,8 +50,7 @@ class IntensityFit:
     def __call__(self, x: ArrayLike) -> Array:
         """The estimate of the intensity over n, in the shape of x."""
         x = finite_array(x, "x")
-        splines = self.basis.at(self._scaled(x))
-        return self._in_units(self.weights @ np.exp([fit.mean(*splines) for fit in self.fits]), x)
+        return self._in_units(self.weights @ self._estimates(self._splines(x)), x)
 
     def band(self, x: ArrayLike, *, level: float = 0.95) -> tuple[Array, Array]:
         """Lower and upper limits at each x. They hold point by point, on average along the curve.
@@ -60,11 +59,11 @@ class IntensityFit:
         smoothing, and for not knowing how much to smooth.
         """
         x, tail = finite_array(x, "x"), upper_quantile(level)
-        splines, fits = self.basis.at(self._scaled(x)), self.fits
-        estimates = np.exp([fit.mean(*splines) for fit in fits])
+        splines = self._splines(x)
+        estimates = self._estimates(splines)
         # A log with variance 1/k is as well known as a Poisson count of k, so take that count's
         # limits. Unlike normal limits for the log, they do not soar where events are scarce.
-        k = 1 / np.array([quadratic_forms(fit.covariance, *splines) for fit in fits])
+        k = 1 / np.array([splines.quadratic_forms(fit.covariance) for fit in self.fits])
         lows = estimates * special.gammaincinv(k, 1 - tail) / k
         highs = estimates * special.gammaincinv(k + 1, tail) / k
         low = np.minimum(self.weights @ lows, lows[-1])
@@ -79,8 +78,11 @@ class IntensityFit:
         ax.fill_between(x, *self.band(x), color=line["color"], alpha=0.2, linewidth=0)
         return ax
 
-    def _scaled(self, x: Array) -> Array:
-        return np.clip((x.ravel() - self.domain[0]) / (self.domain[1] - self.domain[0]), 0, 1)
+    def _splines(self, x: Array) -> Rows:
+        return self.basis.at(np.interp(x.ravel(), self.domain, (0, 1)))
+
+    def _estimates(self, splines: Rows) -> Array:
+        return np.exp([splines @ fit.coefficients for fit in self.fits])
 
     def _in_units(self, values: Array, x: Array) -> Array:
         low, high = self.domain
@@ -150,13 +152,5 @@ def fit_intensity(
         replace(fit, coefficients=likelihood.normalised(fit.coefficients))
         for fit in three_fits(likelihood)
     )
-    return IntensityFit(
-        events.window,
-        (low, high),
-        edges,
-        events.n,
-        y.size,
-        likelihood.basis,
-        fits,
-        model_weights(*fits),
-    )
+    domain, basis, weights = (low, high), likelihood.basis, model_weights(*fits)
+    return IntensityFit(events.window, domain, edges, events.n, y.size, basis, fits, weights)

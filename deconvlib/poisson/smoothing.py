@@ -20,9 +20,8 @@ from scipy import linalg, special
 
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
-from deconvlib.poisson.banded import inverse_within_band, quadratic_forms, weighted_gram
+from deconvlib.poisson.banded import Rows, inverse_within_band
 from deconvlib.poisson.likelihood import Likelihood
-from deconvlib.poisson.splines import spline_sum
 
 _EVEN_ROUNDS, _LOCAL_ROUNDS = 7, 22  # fixed, so that rounding cannot change when we stop
 _EVIDENCE = 2.0  # what the local ratio is divided by
@@ -38,19 +37,10 @@ class Posterior:
     coefficients: Array
     covariance: Array
     log_likelihood: float
-    order: int
-    variances: Array
-    differences: Array
-    freedom: Array
-
-    @property
-    def degrees_of_freedom(self) -> float:
-        """The number of parameters in effect."""
-        return float(self.freedom.sum() + self.order)
-
-    def mean(self, values: Array, starts: Array) -> Array:
-        """The log-intensity where the splines have these `values`."""
-        return spline_sum(self.coefficients, values, starts)
+    degrees_of_freedom: float
+    differences: Array  # the d_j
+    variances: Array  # the v_j
+    freedom: Array  # the r_j
 
 
 class _State(NamedTuple):
@@ -65,24 +55,25 @@ class Scoring:
 
     def __init__(self, likelihood: Likelihood, order: int) -> None:
         self.likelihood, self.order = likelihood, order
-        self.rows = likelihood.basis.differences(order)
-        self.steps = np.tile([-1, 1], (likelihood.basis.size - 1, 1)) / _STEP_SD
-        self.ridge = weighted_gram(self.steps, np.ones(len(self.steps)), likelihood.shape)
+        self.bends, size = likelihood.basis.differences(order), likelihood.basis.size
+        self.steps = Rows(np.tile([-1, 1], (size - 1, 1)) / _STEP_SD, np.arange(size - 1))
+        self.ridge = self.steps.gram(np.ones(size - 1), likelihood.shape)
         # The variance at which the penalty on a difference matches one spline's share of events.
-        self.unit = np.sum(self.rows**2, axis=1) * likelihood.basis.size / likelihood.count
+        self.unit = np.sum(self.bends.values**2, axis=1) * size / likelihood.count
 
     def _evaluate(self, beta: Array, weights: Array) -> _State:
         intensity = self.likelihood.intensity(beta)
         value, score = self.likelihood.value_and_score(intensity)
-        bends, pull = _penalty(self.rows, weights, beta)
-        steps, nudge = _penalty(self.steps, np.ones(len(self.steps)), beta)
-        return _State(value - bends - steps, score - pull - nudge, value, intensity)
+        bends, steps = self.bends @ beta, self.steps @ beta
+        penalty = (weights @ bends**2 + steps @ steps) / 2
+        pull = self.bends.weighted_sum(weights * bends) + self.steps.weighted_sum(steps)
+        return _State(value - penalty, score - pull, value, intensity)
 
-    def improve(self, beta: Array, variances: Array, steps: int = 1) -> Posterior:
+    def improve(self, beta: Array, variances: Array | float, steps: int = 1) -> Posterior:
         """Take some steps from `beta`, halving each until it gains."""
-        variances = np.maximum(variances, 1e-10 * self.unit)  # or the algebra loses its digits
-        weights = 1 / variances
-        penalty = self.ridge + weighted_gram(self.rows, weights, self.ridge.shape)
+        v = np.maximum(variances, 1e-10 * self.unit)  # or the algebra loses its digits
+        weights = 1 / v
+        penalty = self.ridge + self.bends.gram(weights, self.ridge.shape)
         state = self._evaluate(beta, weights)
         for _ in range(steps):
             matrix = self.likelihood.information(state.intensity) + penalty
@@ -95,35 +86,26 @@ class Scoring:
                     beta, state = beta + size * move, trial
                     break
         covariance = inverse_within_band(factor)
-        left = quadratic_forms(covariance, self.rows, np.arange(len(self.rows))) * weights
-        freedom = np.clip(1 - left, 1e-12, 1)
-        return Posterior(
-            beta,
-            covariance,
-            state.log_likelihood,
-            self.order,
-            variances,
-            _apply(self.rows, beta),
-            freedom,
-        )
+        r = np.clip(1 - self.bends.quadratic_forms(covariance) * weights, 1e-12, 1)
+        used = float(r.sum() + self.order)
+        return Posterior(beta, covariance, state.log_likelihood, used, self.bends @ beta, v, r)
 
 
 def adaptive_fit(scoring: Scoring) -> tuple[Posterior, float]:
-    """Alternate a step of scoring with an update of the variances, starting from a rough fit.
+    """From a rough fit, alternate a step of scoring with an update of the variances.
 
-    The first rounds have no local parts. The one variance that they reach is returned too.
+    The first rounds have no local parts. The variance that they reach is returned too.
     """
     shared = float(np.median(scoring.unit)) / 3
-    fit = scoring.improve(
-        scoring.likelihood.rough_start(), np.full(len(scoring.rows), shared), steps=3
-    )
+    fit = scoring.improve(scoring.likelihood.rough_start(), shared, steps=3)
     for _ in range(_EVEN_ROUNDS):
         shared *= _shared_ratio(fit)
-        fit = scoring.improve(fit.coefficients, np.full(len(scoring.rows), shared))
-    even, local = shared, np.full(len(scoring.rows), shared / 2)
+        fit = scoring.improve(fit.coefficients, shared)
+    even, local = shared, np.full(fit.variances.size, shared / 2)
     for remaining in reversed(range(_LOCAL_ROUNDS)):
         shared, local = shared * _shared_ratio(fit), local * _local_ratio(fit)
-        fit = scoring.improve(fit.coefficients, shared + local, steps=1 if remaining else 3)
+        steps = 1 if remaining else 3
+        fit = scoring.improve(fit.coefficients, shared + local, steps)
     return fit, even
 
 
@@ -142,11 +124,8 @@ def three_fits(likelihood: Likelihood) -> tuple[Posterior, Posterior, Posterior]
     """Adaptive fits under first and second differences, and a rougher form of the latter."""
     first, _ = adaptive_fit(Scoring(likelihood, order=1))
     second, even = adaptive_fit(scoring := Scoring(likelihood, order=2))
-    return (
-        first,
-        second,
-        scoring.improve(second.coefficients, second.variances + _ROUGHER * even, steps=4),
-    )
+    rougher = scoring.improve(second.coefficients, second.variances + _ROUGHER * even, steps=4)
+    return first, second, rougher
 
 
 def model_weights(first: Posterior, second: Posterior, rougher: Posterior) -> Array:
@@ -161,25 +140,6 @@ def model_weights(first: Posterior, second: Posterior, rougher: Posterior) -> Ar
     adaptive, score = special.softmax(gain[:2] / 4 - size[:2]), (gain - 1.3 * size) / 2
     share = special.expit(score[2] - adaptive @ score[:2] - 1)
     return np.r_[(1 - share) * adaptive, share]
-
-
-@compiled
-def _apply(rows: Array, beta: Array) -> Array:
-    differences = np.zeros(len(rows))
-    for j in range(len(rows)):
-        for k in range(rows.shape[1]):
-            differences[j] += rows[j, k] * beta[j + k]
-    return differences
-
-
-@compiled
-def _penalty(rows: Array, weights: Array, beta: Array) -> tuple[float, Array]:
-    """Half the weighted sum of squared differences, and its gradient."""
-    differences, gradient = _apply(rows, beta), np.zeros(beta.size)
-    for j in range(len(rows)):
-        for k in range(rows.shape[1]):
-            gradient[j + k] += rows[j, k] * weights[j] * differences[j]
-    return np.sum(weights * differences**2) / 2, gradient
 
 
 @compiled

@@ -6,15 +6,11 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from deconvlib._arrays import Array
+from deconvlib.poisson.banded import Rows
 
 CELLS = 4  # integration cells between two knots
 _EVEN_SHARE = 0.4  # of the knots are spread evenly; the rest follow the events
 _BUDGET = 2e5  # splines times the squared width of the band, for a thousand events
-
-
-def spline_sum(coefficients: Array, values: Array, starts: Array) -> Array:
-    """The spline with these coefficients, from the output of `Basis.at`."""
-    return np.einsum("ij,ij->i", values, coefficients[starts[:, None] + np.arange(4)])
 
 
 def _graded(knots: Array) -> Array:
@@ -37,9 +33,8 @@ class Basis:
     @classmethod
     def for_events(cls, y: Array, half_width: float) -> "Basis":
         """More knots than the fit will need, as many as a band of this `half_width` can afford."""
-        distinct = np.unique(
-            np.clip(y, 0, 1).round(12)
-        )  # with knots between ties, the fit would be spikes
+        # With knots between ties, the fit would be spikes.
+        distinct = np.unique(np.clip(y, 0, 1).round(12))
         count = min(12 + distinct.size / 3, 20 * np.sqrt(y.size))
         ranks = np.linspace(0, distinct.size - 1, min(distinct.size // 8, 4096)).astype(int)
         marks = np.unique(np.r_[0, distinct[ranks], 1])
@@ -74,17 +69,18 @@ class Basis:
         reached = np.searchsorted(self.knots, self.knots + 2 * half_width, side="right")
         return min(self.size, int((reached - np.arange(self.knots.size)).max()) + 4)
 
-    def at(self, u: Array) -> tuple[Array, Array]:
-        """The four splines that are not zero at each u: their values, and the first's index."""
+    def at(self, u: Array) -> Rows:
+        """A row for each u, with the four splines that are not zero there."""
         if u.size == 0:
-            return np.empty((0, 4)), np.empty(0, np.intp)
+            return Rows(np.empty((0, 4)), np.empty(0, np.intp))
         design = BSpline.design_matrix(u, self.padded_knots, 3)
-        return design.data.reshape(-1, 4), design.indices[::4].astype(np.intp)
+        return Rows(design.data.reshape(-1, 4), design.indices[::4].astype(np.intp))
 
-    def differences(self, order: int) -> Array:
+    def differences(self, order: int) -> Rows:
         """Rows that give that derivative's coefficients, scaled so squares sum to an integral."""
         t, rows = self.padded_knots, np.ones((self.size, 1))
         for k in range(1, order + 1):
             gaps = (t[4 : len(t) - k] - t[k:-4])[:, None] / (4 - k)
             rows = (np.pad(rows[1:], ((0, 0), (1, 0))) - np.pad(rows[:-1], ((0, 0), (0, 1)))) / gaps
-        return rows * np.sqrt(t[4 : len(t) - order] - t[order:-4])[:, None] / np.sqrt(4 - order)
+        lengths = (t[4 : len(t) - order] - t[order:-4]) / (4 - order)
+        return Rows(rows * np.sqrt(lengths)[:, None], np.arange(len(rows)))

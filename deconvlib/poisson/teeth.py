@@ -21,6 +21,7 @@ from deconvlib._compile import compiled
 from deconvlib.poisson.kernels import MAX_DEGREE, OPEN_END, Kernel
 
 _BERNOULLI = special.bernoulli(MAX_DEGREE + 1) * (-1.0) ** np.arange(MAX_DEGREE + 2)
+_STRIDE = 32  # running sums are kept at every 32nd event: a table of them all is slow to fill
 _TOOTH_COST = 16  # a pass of the loop over teeth, in passes of the loop over events
 
 
@@ -31,9 +32,8 @@ def tooth_sums(
     slope = kernel.slope.coef
     if y.size <= _TOOTH_COST * (2 + (y[-1] - y[0] + 2 * h) / (2 * a)):
         return _loop_over_events(x, y, weights, a, h, slope, antidifference(slope, 2 * a / h))
-    loop = partial(
-        _loop_over_teeth, y, weights, a, h, slope, *_running_powers(y, weights, h, slope.size)
-    )
+    powers = _running_powers(y, weights, h, slope.size)
+    loop = partial(_loop_over_teeth, y, weights, a, h, slope, powers)
     if y.size < 100_000 or x.size < 256:
         return loop(x)
     with ThreadPoolExecutor(2) as pool:  # the loop mostly waits for memory, so two overlap well
@@ -90,9 +90,6 @@ def _loop_over_events(
     return left, right
 
 
-_STRIDE = 32  # running sums are kept at every 32nd event: a table of them all is slow to fill
-
-
 @compiled
 def _running_powers(y: Array, weights: Array, h: float, size: int) -> tuple[Array, Array, Array]:
     """Running sums of w ((y - origin) / h)^p. The origin moves along so that powers stay small."""
@@ -121,17 +118,10 @@ def _running_powers(y: Array, weights: Array, h: float, size: int) -> tuple[Arra
 
 @compiled
 def _loop_over_teeth(
-    y: Array,
-    weights: Array,
-    a: float,
-    h: float,
-    slope: Array,
-    sums: Array,
-    origin: Array,
-    block_end: Array,
-    x: Array,
+    y: Array, weights: Array, a: float, h: float, slope: Array, powers: tuple[Array, ...], x: Array
 ) -> tuple[Array, Array]:
-    firsts, taylor = y[::_STRIDE].copy(), slope.copy()
+    """For each tooth, add the events under it: whole blocks by their powers, the ends singly."""
+    (sums, origin, block_end), firsts, taylor = powers, y[::_STRIDE].copy(), slope.copy()
     left, right = np.zeros(x.size), np.zeros(x.size)
     for j in range(x.size):
         lowest = math.floor((x[j] - y[-1] - h - a) / (2 * a))

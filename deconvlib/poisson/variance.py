@@ -48,8 +48,8 @@ def lemma1_variance(
 def campbell_variance(h: ArrayLike, scenario: Scenario, *, kernel: Kernel = EPANECHNIKOV) -> Array:
     """The integrated variance $v_h$ for any bandwidths h.
 
-    >>> from deconvlib.poisson import INTENSITIES, Scenario
-    >>> round(float(campbell_variance(0.05, Scenario(INTENSITIES["unisym"], 0.1, 1000))), 4)
+    >>> from deconvlib.poisson import SCENARIOS
+    >>> round(float(campbell_variance(0.05, SCENARIOS[0])), 4)
     0.6
     """
     (low, high), a = scenario.intensity.extent, scenario.half_width

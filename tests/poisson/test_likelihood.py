@@ -5,7 +5,7 @@ from scipy import linalg, stats
 from scipy.interpolate import BSpline
 
 from deconvlib import fit_intensity, poisson
-from deconvlib.poisson.banded import inverse_within_band, weighted_gram
+from deconvlib.poisson.banded import Rows, inverse_within_band
 from deconvlib.poisson.likelihood import Likelihood
 from deconvlib.poisson.splines import Basis
 from tests import literal
@@ -16,7 +16,11 @@ X = (np.arange(400) + 0.5) / 400
 def test_banded_algebra_matches_dense(rng):
     rows, weights = rng.normal(size=(17, 4)), rng.random(17)
     design = np.array([np.pad(row, (j, 16 - j)) for j, row in enumerate(rows)])
-    band = weighted_gram(rows, weights, (6, 20))
+    short, vector = Rows(rows, np.arange(17)), rng.normal(size=20)
+    assert_allclose(short @ vector, design @ vector)
+    assert_allclose(short.weighted_sum(weights), weights @ design)
+    band = short.gram(weights, (6, 20))
+    assert_allclose(short.quadratic_forms(band), np.diag(design @ literal.dense(band) @ design.T))
     assert_allclose(literal.dense(band), design.T * weights @ design, atol=1e-12)
     band[0] += 1
     within = np.abs(np.subtract.outer(range(20), range(20))) < 6
@@ -29,11 +33,9 @@ def test_penalty_approximates_the_integral_of_a_squared_derivative(order):
     basis = Basis(np.linspace(0, 1, 200) ** 1.3)
     t = basis.padded_knots
     coefficients = np.sin(5 * (t[1:-3] + t[2:-2] + t[3:-1]) / 3)
-    windows = np.lib.stride_tricks.sliding_window_view(coefficients, order + 1)
     integral = np.mean(BSpline(t, coefficients, 3)(X, nu=order) ** 2)
-    assert np.sum(np.sum(basis.differences(order) * windows, axis=1) ** 2) == pytest.approx(
-        integral, rel=0.03
-    )
+    differences = basis.differences(order) @ coefficients
+    assert differences @ differences == pytest.approx(integral, rel=0.03)
 
 
 @pytest.mark.parametrize("count", [60, 60_000])  # the larger is merged by cells
