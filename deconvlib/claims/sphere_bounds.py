@@ -10,7 +10,8 @@ from deconvlib._arrays import Array, gauss_legendre
 from deconvlib.claims.evidence import Outcome, identity, inequality
 from deconvlib.claims.ledger import Trial, claim
 from deconvlib.claims.sphere_contrast import S4, R, T, circle_transform, tilted
-from deconvlib.sphere.harmonics import Density, on_circle, sphere_rule
+from deconvlib.sphere.densities import Density
+from deconvlib.sphere.harmonics import on_circle, sphere_rule
 
 NU, BOUNDS, X = 0.24, (2.0, 4.0), np.linspace(0.1, 8, 80)
 RIVALS = [(radius, tilted(k, turn)) for radius in (2.2, 2.9, 3.8) for k, turn in ((1, 0), (2, 3))]

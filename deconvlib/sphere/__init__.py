@@ -12,8 +12,8 @@ from deconvlib.sphere.bessel import (
 from deconvlib.sphere.characteristic import empirical_characteristic, signal_characteristic
 from deconvlib.sphere.classical import Sphere, geometric_fit, hyper_fit, kasa_fit
 from deconvlib.sphere.contrast import Contrast
+from deconvlib.sphere.densities import HarmonicDensity, uniform
 from deconvlib.sphere.estimator import MinimumContrast, minimum_contrast
-from deconvlib.sphere.harmonics import HarmonicDensity, uniform
 from deconvlib.sphere.misfit import Misfit
 from deconvlib.sphere.model import (
     SCENARIOS,

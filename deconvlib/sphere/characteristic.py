@@ -18,16 +18,10 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from deconvlib._arrays import Array, finite_array
-from deconvlib.sphere.harmonics import (
-    Density,
-    HarmonicDensity,
-    degrees,
-    harmonics,
-    uniform,
-    weighted_directions,
-)
+from deconvlib.sphere.densities import Density, HarmonicDensity, uniform, weighted_directions
+from deconvlib.sphere.harmonics import degrees, harmonics
 from deconvlib.sphere.points import lengths
-from deconvlib.sphere.waves import sum_over_points, waves
+from deconvlib.sphere.waves import mean_waves
 
 
 def empirical_characteristic(points: ArrayLike, t: ArrayLike) -> Array:
@@ -36,19 +30,13 @@ def empirical_characteristic(points: ArrayLike, t: ArrayLike) -> Array:
     >>> complex(empirical_characteristic([[1, 0], [-1, 0]], [np.pi, 5]).round(9)).real
     -1.0
     """
-    y, t = finite_array(points, "points"), finite_array(t, "t")
+    y, t = np.array(finite_array(points, "points"), order="C"), finite_array(t, "t")
     if y.ndim != 2 or len(y) == 0 or t.shape[-1:] != y.shape[1:]:
-        raise ValueError(
-            f"points (n, d) and t (..., d) must agree, but are {y.shape} and {t.shape}"
-        )
+        raise ValueError(f"points (n, d) and t (..., d) must agree, but are {y.shape}, {t.shape}")
     flat = np.array(t.reshape(-1, y.shape[1]), order="C")
-
-    def partial_sum(share: Array) -> Array:
-        blocks = np.array_split(share, share.shape[0] * len(flat) // 2**18 + 1)
-        return np.sum([waves(flat, block.copy()).sum(axis=1) for block in blocks], axis=0)
-
-    cosines, sines = np.split(sum_over_points(partial_sum, y) / len(y), 2)
-    return (cosines + 1j * sines).reshape(t.shape[:-1])
+    parts = np.array_split(flat, len(flat) // 256 + 1)
+    means = [mean_waves(part, y, lambda block: np.ones(len(block))) for part in parts]
+    return np.concatenate(means).reshape(t.shape[:-1])
 
 
 def signal_characteristic(t: ArrayLike, radius: float, density: Density = uniform) -> Array:
@@ -95,7 +83,6 @@ class BesselSeries:
         """The terms, and their derivatives in the radius."""
         radial = self._radial(radius, self.order + 1)
         own, above = radial[..., :-1], radial[..., 1:]
-        slopes = (
-            np.arange(self.order + 1) / radius[..., None, None] * own - self.sizes[:, None] * above
-        )
+        degree = np.arange(self.order + 1)
+        slopes = degree / radius[..., None, None] * own - self.sizes[:, None] * above
         return self._spread(own), self._spread(slopes)

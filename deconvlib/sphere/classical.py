@@ -27,6 +27,10 @@ class Sphere:
         """How far each point lies outside the sphere."""
         return lengths(points - self.center) - self.radius
 
+    def jacobian(self, points: Array) -> Array:
+        """How each residual falls as the radius and the centre grow."""
+        return np.c_[np.ones(len(points)), unit_vectors(points - self.center)]
+
     def in_units_of(self, cloud: Cloud) -> "Sphere":
         """Carry a sphere fitted to ``cloud.z`` back to the points' own place and unit."""
         return Sphere(float(self.radius * cloud.scale), cloud.mean + cloud.scale * self.center)

@@ -21,9 +21,9 @@ from scipy.stats import qmc
 
 from deconvlib._arrays import Array, gauss_legendre, positive_number
 from deconvlib.sphere.characteristic import signal_characteristic
-from deconvlib.sphere.harmonics import Density, uniform
-from deconvlib.sphere.points import lengths, point_array, subsample
-from deconvlib.sphere.waves import mean_products
+from deconvlib.sphere.densities import Density, uniform
+from deconvlib.sphere.points import checked_points, lengths, subsample
+from deconvlib.sphere.waves import mean_waves, waves
 
 
 @cache
@@ -65,12 +65,13 @@ class Contrast:
     @classmethod
     def of_sample(cls, points: ArrayLike, *, nu: float) -> "Contrast":
         """$M_n$. The sample is read once, here."""
-        y = np.require(point_array(points), requirements=["C", "W"])
+        y = np.require(checked_points(points), requirements=["C", "W"])
         few = subsample(y, 1000)
-        nu, first, rest, weights = _rule(
-            y.shape[1], nu, float(np.median(lengths(few - np.median(few, axis=0))))
-        )
-        return cls(nu, first, rest, weights, mean_products(y, first, rest))
+        spread = float(np.median(lengths(few - np.median(few, axis=0))))
+        nu, first, rest, weights = _rule(y.shape[1], nu, spread)
+        # A wave is the product of one in t_1 and one in t_2, so few need computing.
+        means = mean_waves(first[:, None], y, lambda block: waves(rest, block, 1).T)
+        return cls(nu, first, rest, weights, means[:, : len(rest)] + 1j * means[:, len(rest) :])
 
     @classmethod
     def of_law(
@@ -98,8 +99,9 @@ class Contrast:
         return np.sum(np.abs(self.gap(psi)) ** 2, axis=-1).reshape(np.shape(radius))[()]
 
     def gap(self, psi: Array) -> Array:
-        r"""The integrand's root at each node, weighted, given $\Psi$ at the `frequencies`."""
-        psi, seen = psi.reshape(*psi.shape[:-1], *self.observed.shape), self.observed
+        r"""The integrand's root at each node, weighted, given $\Psi$."""
+        seen = self.observed
+        psi = psi.reshape(*psi.shape[:-1], *seen.shape)
         gap = joint(psi) * product(seen) - joint(seen) * product(psi)
         return (np.sqrt(self.weights) * gap).reshape(*psi.shape[:-2], -1)
 

@@ -7,9 +7,12 @@ import numpy as np
 from deconvlib import style
 from deconvlib._arrays import Array
 from deconvlib.sphere.harmonics import on_circle
-from deconvlib.sphere.points import lengths
+from deconvlib.sphere.points import Cloud, lengths, subsample
 
-PLOTTED_POINTS = 5000  # a result keeps this many for its plots
+
+def plotted_points(cloud: Cloud) -> Array:
+    """As many of the points as a result keeps for its plots."""
+    return cloud.mean + cloud.scale * subsample(cloud.z, 5000)
 
 
 def draw_sphere(ax: Any, points: Array, radius: float, center: Array, role: str) -> Any:
@@ -35,7 +38,6 @@ def draw_with_residuals(ax: Any, points: Array, radius: float, center: Array) ->
     angles = np.degrees(np.arctan2(offsets[:, 1], offsets[:, 0]))
     side.plot(angles, lengths(offsets) - radius, ".", color=style.COLORS["data"], markersize=3)
     side.axhline(0, color=style.COLORS["ours"])
-    side.set(
-        xlabel="angle (degrees)", ylabel="distance outside the fit", xticks=range(-180, 181, 90)
-    )
+    side.set(xlabel="angle (degrees)", ylabel="distance outside the fit")
+    side.set_xticks(range(-180, 181, 90))
     return ax

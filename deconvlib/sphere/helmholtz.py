@@ -20,9 +20,9 @@ from scipy.stats import qmc
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.pilot import Pilot
-from deconvlib.sphere.points import lengths, subsample
+from deconvlib.sphere.points import lengths, subsample, unit_vectors
 from deconvlib.sphere.solution import Solution
-from deconvlib.sphere.waves import sum_over_points, waves
+from deconvlib.sphere.waves import mean_waves
 
 _CUMULANTS = (2, 3, 4, 6)
 _WEIGHT_POINTS = 20_000  # enough to estimate the covariance of the moments
@@ -83,10 +83,8 @@ class _Moments:
         shift = self.waves.T * (shares / shares.sum() - 1 / len(shares)) @ self.features
         whitener = _whitener(terms * np.sqrt(shares)[:, None])
         steer = whitener @ replace(self, means=self.means + shift).evaluate(parameters)[2]
-        return (
-            parameters
-            - np.linalg.lstsq(steer.T @ whitener @ jacobian, steer.T @ whitener @ mean)[0]
-        )
+        step = np.linalg.lstsq(steer.T @ whitener @ jacobian, steer.T @ whitener @ mean)[0]
+        return parameters - step
 
     def solve(self, parameters: Array, whitener: Array) -> optimize.OptimizeResult:
         """Minimise the whitened moments."""
@@ -111,16 +109,24 @@ def _moments(z: Array, noise_sd: float) -> _Moments:
     count = int(np.clip(n / 150, 3 * d, min(3 * d**2, 12 * d)))
     cube = qmc.Halton(d + 1, rng=0).random(count)
     normal = special.ndtri(cube[:, 1:])
-    t = normal / lengths(normal)[:, None] * cube[:, :1] ** (1 / d)
+    t = unit_vectors(normal) * cube[:, :1] ** (1 / d)
     t = np.vstack([np.zeros(d), min(3 * np.sqrt(d / 2), 1 / noise_sd) * t])
-
-    def partial_sum(share: Array) -> Array:
-        blocks = np.array_split(share, len(share) // 2048 + 1)
-        return np.sum([waves(t, block.copy()) @ _features(block) for block in blocks], axis=0)
-
-    cosines, sines = np.split(sum_over_points(partial_sum, z) / n, 2)
     few = subsample(z, _WEIGHT_POINTS)
-    return _Moments(t, cosines + 1j * sines, _features(few), np.exp(1j * few @ t.T))
+    return _Moments(t, mean_waves(t, z, _features), _features(few), np.exp(1j * few @ t.T))
+
+
+def _fits_of_each_order(moments: _Moments, parameters: Array) -> list[optimize.OptimizeResult]:
+    """Each K starts from the one before, for as long as the moments outnumber the parameters."""
+    fits: list[optimize.OptimizeResult] = []
+    for order in _CUMULANTS:
+        parameters = np.pad(parameters, (0, 1 + order * moments.t.shape[1] - parameters.size))
+        if fits and parameters.size > 2 * len(moments.t) - 3:
+            break
+        for _ in range(3):
+            fit = moments.solve(parameters, _whitener(moments.terms(parameters)))
+            parameters = fit.x
+        fits.append(fit)
+    return fits
 
 
 def helmholtz_solution(z: Array, pilot: Pilot, noise_sd: float) -> Solution:
@@ -131,15 +137,7 @@ def helmholtz_solution(z: Array, pilot: Pilot, noise_sd: float) -> Solution:
     moments = _moments((z - origin) / scale, noise_sd / scale)
     radius = np.sqrt(max(start.radius**2 - (d - 1) * noise_sd**2, start.radius**2 / 4))
     parameters = np.r_[radius, start.center - origin, np.full(d, noise_sd**2 / scale)] / scale
-    fits: list[optimize.OptimizeResult] = []
-    for order in _CUMULANTS:
-        parameters = np.pad(parameters, (0, 1 + order * d - parameters.size))
-        if fits and parameters.size > 2 * len(moments.t) - 3:
-            break
-        for _ in range(3):
-            fit = moments.solve(parameters, _whitener(moments.terms(parameters)))
-            parameters = fit.x
-        fits.append(fit)
+    fits = _fits_of_each_order(moments, parameters)
     chosen = int(np.argmin([2 * n * fit.cost + 3 * fit.x.size for fit in fits]))
     best, rival = fits[chosen], fits[chosen + 1 if chosen + 1 < len(fits) else chosen - 1]
     doubt = rival.x[: d + 1] - best.x[: d + 1]  # about the choice of K
@@ -152,10 +150,5 @@ def helmholtz_solution(z: Array, pilot: Pilot, noise_sd: float) -> Solution:
     parameters = moments.debiased(best.x) if count <= 100 else best.x
     sphere = Sphere(scale * abs(parameters[0]), origin + scale * parameters[1 : d + 1])
     sds = scale * np.sqrt(np.maximum(parameters[d + 1 : 2 * d + 1], 0))
-    return Solution(
-        "helmholtz",
-        sphere,
-        scale**2 * (inflation * covariance + np.outer(doubt, doubt)),
-        max(n - count, 1),
-        sds,
-    )
+    covariance = scale**2 * (inflation * covariance + np.outer(doubt, doubt))
+    return Solution("helmholtz", sphere, covariance, max(n - count, 1), sds)

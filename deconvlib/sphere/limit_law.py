@@ -10,8 +10,8 @@ import numpy as np
 from deconvlib._arrays import Array
 from deconvlib.sphere.characteristic import BesselSeries
 from deconvlib.sphere.contrast import Contrast, joint, product
-from deconvlib.sphere.harmonics import HarmonicDensity
-from deconvlib.sphere.waves import sum_over_points, waves
+from deconvlib.sphere.densities import HarmonicDensity
+from deconvlib.sphere.waves import mean_over_points, waves
 
 
 def limit_covariance(
@@ -31,17 +31,14 @@ def limit_covariance(
     response[1:, 0] = (pull * joint(psi)) @ seen[0, 1:]
     response[0, 1:] = seen[1:, 0] @ (pull * joint(psi))
     as_real = np.block([[response.real, -response.imag], [-response.imag, -response.real]])
+    mean_direction = density.mean_direction
 
-    def partial_sum(share: Array) -> Array:
-        total = 0
-        for block in np.array_split(share, len(share) // 1024 + 1):
-            first = waves(contrast.first[:, None].copy(), block[:, :1].copy())
-            rest = waves(contrast.rest, block[:, 1:].copy())
-            on_radius = -np.einsum("ji,ji->i", first, as_real @ rest) / curvature
-            on_center = block - np.outer(on_radius, density.mean_direction)
-            rows = np.c_[np.ones(len(block)), on_radius, on_center]
-            total += rows.T @ rows
-        return np.asarray(total)
+    def second_moments(block: Array) -> Array:
+        first, rest = waves(contrast.first[:, None], block), waves(contrast.rest, block, 1)
+        on_radius = -np.einsum("ji,ji->i", first, as_real @ rest) / curvature
+        on_center = block - np.outer(on_radius, mean_direction)
+        rows = np.c_[np.ones(len(block)), on_radius, on_center]
+        return rows.T @ rows
 
-    moments = sum_over_points(partial_sum, z) / len(z)
+    moments = mean_over_points(second_moments, z)
     return moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:])

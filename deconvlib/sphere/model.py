@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike
 
 from deconvlib._arrays import Array, Seed
 from deconvlib.sphere.characteristic import signal_characteristic
-from deconvlib.sphere.harmonics import Density, density_at, uniform
-from deconvlib.sphere.points import lengths
+from deconvlib.sphere.densities import Density, density_at, uniform
+from deconvlib.sphere.points import unit_vectors
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,7 @@ def random_directions(n: int, d: int, density: Density = uniform, *, rng: Seed =
     """
     rng, kept, ceiling = np.random.default_rng(rng), np.empty((0, d)), 0.0
     while len(kept) < n:
-        trials = rng.normal(size=(n if density is uniform else max(n, 4096), d))
-        trials /= lengths(trials)[:, None]
+        trials = unit_vectors(rng.normal(size=(n if density is uniform else max(n, 4096), d)))
         if density is uniform:
             return trials
         heights = density_at(density, trials)

@@ -19,7 +19,7 @@ class Cloud:
     scale: float
 
 
-def point_array(points: ArrayLike) -> Array:
+def checked_points(points: ArrayLike) -> Array:
     """Return `points` as floats of shape (n, d), with d from 2 and n above d."""
     y = finite_array(points, "points")
     if y.ndim != 2 or y.shape[1] < 2:
@@ -27,10 +27,8 @@ def point_array(points: ArrayLike) -> Array:
     n, d = y.shape
     if n <= d:
         hint = "; if each column is a point, pass the transpose" if 2 <= n < d else ""
-        raise ValueError(
-            f"points has shape {y.shape}, but a sphere in {d} dimensions needs at least {d + 1} "
-            f"points{hint}"
-        )
+        need = f"a sphere in {d} dimensions needs at least {d + 1} points"
+        raise ValueError(f"points has shape {y.shape}, but {need}{hint}")
     if d > MAX_DIMENSION:
         raise ValueError(f"points has {d} columns; the limit is {MAX_DIMENSION} dimensions")
     return y
@@ -38,7 +36,7 @@ def point_array(points: ArrayLike) -> Array:
 
 def standardise(points: ArrayLike) -> Cloud:
     """Centre and scale `points`, refusing those that no single sphere goes through."""
-    y = point_array(points)
+    y = checked_points(points)
     n, d = y.shape
     z = np.subtract(y, y[0], order="C")  # first, so that a distant origin costs no digits
     shift = np.ones(n) @ z / n

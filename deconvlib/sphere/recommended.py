@@ -5,7 +5,6 @@ picks among the geometric fit, the `sieve` likelihood and the `helmholtz` moment
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -13,30 +12,33 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from deconvlib._arrays import Array, one_of, upper_quantile
-from deconvlib.sphere.drawing import PLOTTED_POINTS, draw_with_residuals
+from deconvlib.sphere.densities import CircularDensity
+from deconvlib.sphere.drawing import draw_with_residuals, plotted_points
+from deconvlib.sphere.geometric import geometric_solution, leading_bias
 from deconvlib.sphere.helmholtz import helmholtz_solution
 from deconvlib.sphere.misfit import Misfit, check_model
-from deconvlib.sphere.pilot import Pilot, find_pilot, geometric_solution
+from deconvlib.sphere.pilot import Pilot, find_pilot
 from deconvlib.sphere.points import distinct, standardise, subsample
 from deconvlib.sphere.sieve import sieve_solution
-from deconvlib.sphere.solution import CircularDensity, Solution
+from deconvlib.sphere.solution import Solution
 
 Method: TypeAlias = Literal["auto", "helmholtz"]
 _FEW = 25  # points for each dimension, below which only the geometric fit is tried
 
 
 def choose(z: Array, pilot: Pilot, misfit: Misfit) -> Solution:
-    """Use the most flexible method that the data can carry, unless the simplest does as well."""
-    n, d = z.shape
-    radius, scatter = pilot.sphere.radius, misfit.scatter * pilot.sphere.radius
-    bias = (d - 1) * scatter**2 / (2 * radius)  # of the geometric fit, under round noise
+    """The most flexible method that the data can carry, if a simple one won't do."""
+    (n, d), radius = z.shape, pilot.sphere.radius
+    scatter = misfit.scatter * radius
+    bias = leading_bias(pilot.sphere, scatter)
     bias_matters = bias > scatter / np.sqrt(n)
 
-    # The geometric fit corrects for round noise, so under other noise that much is in doubt.
-    doubt = misfit.shape * radius + 2 * bias if misfit.large else bias
-    geometric = partial(geometric_solution, z, pilot, systematic=doubt, noise_sd=scatter)
+    def geometric(doubt: float = bias) -> Solution:
+        # Its correction is for round noise; otherwise that much is in doubt.
+        return geometric_solution(z, pilot, scatter, doubt)
+
     if misfit.large:  # a flexible noise law would chase the misfit
-        return geometric()
+        return geometric(misfit.shape * radius + 2 * bias)
     if n < _FEW * d or misfit.scatter < 1e-3:
         return geometric()
     if d == 2:
@@ -108,10 +110,8 @@ class SphereFit:
 
     def __repr__(self) -> str:
         center = ", ".join(f"{c:.6g}" for c in self.center)
-        remarks = (
-            f", clutter={100 * self.clutter:.2g}%" * (self.clutter > 0)
-            + ", large misfit" * self.misfit.large
-        )
+        remarks = f", clutter={100 * self.clutter:.2g}%" if self.clutter else ""
+        remarks += ", large misfit" if self.misfit.large else ""
         return (
             f"SphereFit(radius={self.radius:.6g} ± {self.radius_se:.2g}, center=({center}), "
             f"method={self.method!r}{remarks})"
@@ -153,15 +153,15 @@ def fit_sphere(points: ArrayLike, *, method: Method = "auto") -> SphereFit:
     if angular is None and d == 2:
         angular = CircularDensity.smoothing(inliers - solution.sphere.center)
     return SphereFit(
-        sphere.radius,
-        sphere.center,
-        solution.method,
-        scale**2 * solution.covariance,
-        float(solution.dof),
-        scale * solution.noise_sd,
-        solution.noise_components,
-        float(solution.clutter or pilot.clutter or 1 - len(pilot.inliers(z)) / len(z)),
-        misfit,
-        angular,
-        cloud.mean + scale * subsample(cloud.z, PLOTTED_POINTS),
+        radius=sphere.radius,
+        center=sphere.center,
+        method=solution.method,
+        covariance=scale**2 * solution.covariance,
+        degrees_of_freedom=float(solution.degrees_of_freedom),
+        noise_sd=scale * solution.noise_sd,
+        noise_components=solution.noise_components,
+        clutter=float(solution.clutter or pilot.clutter or 1 - len(pilot.inliers(z)) / len(z)),
+        misfit=misfit,
+        angular=angular,
+        points=plotted_points(cloud),
     )

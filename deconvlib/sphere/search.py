@@ -30,105 +30,86 @@ class Trials:
         return Trials(self.radii[rows], self.coefficients[rows], self.values[rows])
 
 
-def descend(
-    contrast: Contrast,
-    series: BesselSeries,
-    radii: Array,
-    coefficients: Array,
-    *,
-    free_density: bool,
-    bounds: tuple[float, float] | None,
-    steps: int,
-    tolerance: float,
-) -> Trials:
-    """Levenberg-Marquardt from every row at once. The radius moves only if `bounds` are given."""
-    radii, coefficients = radii.copy(), coefficients.copy()
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A contrast, the series for its frequencies, and whether the density is sought as well."""
 
-    def expand(radii: Array) -> Array:
-        """Rows of terms, then (for a moving radius) rows of their slopes."""
-        if bounds:
-            return np.stack(series.terms_and_slopes(radii), axis=1).swapaxes(-1, -2).copy()
+    contrast: Contrast
+    series: BesselSeries
+    free_density: bool = True
+
+    def profile(self, radii: Array, starts: Array) -> Trials:
+        """The best density found at each radius. `starts` has shape (radii, starts, harmonics)."""
+        count, flat = starts.shape[1], starts.reshape(-1, starts.shape[2])
+        steps = 12 if self.free_density else 0
+        trials = self.descend(radii.repeat(count), flat, steps=steps, tolerance=1e-2)
+        best = trials.values.reshape(-1, count).argmin(axis=1)
+        return trials.pick(count * np.arange(len(radii)) + best)
+
+    def polish(self, scan: Trials) -> Trials:
+        """Free the radius at the lowest dips of a scan, and return the winner."""
+        padded = np.r_[np.inf, scan.values, np.inf]
+        is_dip = (scan.values <= padded[:-2]) & (scan.values <= padded[2:])
+        best = scan.pick(np.lexsort([scan.values, ~is_dip])[:_FINALISTS])
+        bounds = scan.radii[0], scan.radii[-1]
+        trials = self.descend(best.radii, best.coefficients, bounds)
+        return trials.pick(trials.values.argmin(axis=0, keepdims=True))
+
+    def descend(
+        self,
+        radii: Array,
+        coefficients: Array,
+        bounds: tuple[float, float] | None = None,
+        *,
+        steps: int = 60,
+        tolerance: float = 1e-9,
+    ) -> Trials:
+        """Levenberg-Marquardt from every row at once. The radius moves only if it has `bounds`."""
+        radii, coefficients = radii.copy(), coefficients.copy()
+        terms = self._terms(radii, with_slopes=bounds is not None)
+        sums, gap, values = self._evaluate(terms, coefficients)
+        live, damping = np.arange(len(radii)), np.full(len(radii), 1e-3)
+        for _ in range(steps):
+            new_radii, new_coefficients, new_terms = radii[live], coefficients[live], terms[live]
+            move = self._move(new_terms, sums[live], gap[live], damping[live])
+            if self.free_density:
+                new_coefficients[:, 1:] += move[:, : coefficients.shape[1] - 1]
+            if bounds:
+                new_radii = np.clip(new_radii + move[:, -1], *bounds)
+                new_terms = self._terms(new_radii, with_slopes=True)
+            new_sums, new_gap, new_values = self._evaluate(new_terms, new_coefficients)
+
+            better = new_values < values[live]
+            settled = np.abs(new_values - values[live]) <= tolerance * values[live]
+            moved = live[better]
+            radii[moved], coefficients[moved] = new_radii[better], new_coefficients[better]
+            sums[moved], gap[moved] = new_sums[better], new_gap[better]
+            values[moved] = new_values[better]
+            if bounds:
+                terms[moved] = new_terms[better]
+            damping[live] = np.maximum(damping[live] * np.where(better, 0.2, 6), 1e-13)
+            live = live[~settled & (damping[live] < 1e6)]
+            if live.size == 0:
+                break
+        return Trials(radii, coefficients, values)
+
+    def _terms(self, radii: Array, *, with_slopes: bool) -> Array:
+        """Shape (trials, 1 or 2, harmonics, frequencies): the terms, and perhaps their slopes."""
+        if with_slopes:
+            return np.stack(self.series.terms_and_slopes(radii), axis=1).swapaxes(-1, -2).copy()
         distinct, which = np.unique(radii, return_inverse=True)
-        return series.terms(distinct).swapaxes(-1, -2)[which, None].copy()
+        return self.series.terms(distinct).swapaxes(-1, -2)[which, None].copy()
 
-    def evaluate(terms: Array, coefficients: Array) -> tuple[Array, Array]:
+    def _evaluate(self, terms: Array, coefficients: Array) -> tuple[Array, Array, Array]:
         sums = (coefficients[:, None, None] @ terms)[:, :, 0]
-        return sums, contrast.gap(sums[:, 0]).view(float)
+        gap = self.contrast.gap(sums[:, 0]).view(float)
+        return sums, gap, np.sum(gap**2, axis=1)
 
-    terms = expand(radii)
-    sums, gap = evaluate(terms, coefficients)
-    values, damping = np.sum(gap**2, axis=1), np.full(len(radii), 1e-3)
-    live = np.arange(len(radii))
-    for _ in range(steps):
-        directions = [terms[live, 0, 1:]] * free_density + [sums[live, 1:]]
-        jacobian = contrast.gap_slopes(sums[live, 0], np.concatenate(directions, axis=1)).view(
-            float
-        )
+    def _move(self, terms: Array, sums: Array, gap: Array, damping: Array) -> Array:
+        """A damped Gauss-Newton step: in the free coefficients, then in the radius if it moves."""
+        directions = np.concatenate([terms[:, 0, 1:]] * self.free_density + [sums[:, 1:]], axis=1)
+        jacobian = self.contrast.gap_slopes(sums[:, 0], directions).view(float)
         normal = jacobian @ jacobian.swapaxes(1, 2)
         size = np.trace(normal, axis1=1, axis2=2) / normal.shape[1] + 1e-300
-        normal += (damping[live] * size)[:, None, None] * np.eye(normal.shape[1])
-        move = -np.linalg.solve(normal, jacobian @ gap[live, :, None])[..., 0]
-
-        new_radii, new_coefficients = radii[live], coefficients[live]
-        if free_density:
-            new_coefficients[:, 1:] += move[:, : coefficients.shape[1] - 1]
-        if bounds:
-            new_radii = np.clip(new_radii + move[:, -1], *bounds)
-        new_terms = expand(new_radii) if bounds else terms[live]
-        new_sums, new_gap = evaluate(new_terms, new_coefficients)
-        new_values = np.sum(new_gap**2, axis=1)
-
-        better = new_values < values[live]
-        settled = np.abs(new_values - values[live]) <= tolerance * values[live]
-        moved = live[better]
-        radii[moved], coefficients[moved] = new_radii[better], new_coefficients[better]
-        sums[moved], gap[moved], values[moved] = (
-            new_sums[better],
-            new_gap[better],
-            new_values[better],
-        )
-        if bounds:
-            terms[moved] = new_terms[better]
-        damping[live] = np.maximum(damping[live] * np.where(better, 0.2, 6), 1e-13)
-        live = live[~settled & (damping[live] < 1e6)]
-        if live.size == 0:
-            break
-    return Trials(radii, coefficients, values)
-
-
-def profile(contrast: Contrast, series: BesselSeries, radii: Array, starts: Array) -> Trials:
-    """The best density found at each radius, from `starts` of shape (radii, starts, harmonics)."""
-    count = starts.shape[1]
-    flat = starts.reshape(-1, starts.shape[2])
-    trials = descend(
-        contrast,
-        series,
-        radii.repeat(count),
-        flat,
-        free_density=True,
-        bounds=None,
-        steps=12,
-        tolerance=1e-2,
-    )
-    return trials.pick(
-        count * np.arange(len(radii)) + trials.values.reshape(-1, count).argmin(axis=1)
-    )
-
-
-def polish(contrast: Contrast, series: BesselSeries, scan: Trials, *, free_density: bool) -> Trials:
-    """Free the radius at the lowest dips of a scan, and return the winner."""
-    padded = np.r_[np.inf, scan.values, np.inf]
-    is_dip = (scan.values <= padded[:-2]) & (scan.values <= padded[2:])
-    best = scan.pick(np.lexsort([scan.values, ~is_dip])[:_FINALISTS])
-    bounds = scan.radii[0], scan.radii[-1]
-    trials = descend(
-        contrast,
-        series,
-        best.radii,
-        best.coefficients,
-        free_density=free_density,
-        bounds=bounds,
-        steps=60,
-        tolerance=1e-9,
-    )
-    return trials.pick(trials.values.argmin(axis=0, keepdims=True))
+        normal += (damping * size)[:, None, None] * np.eye(normal.shape[1])
+        return -np.linalg.solve(normal, jacobian @ gap[..., None])[..., 0]

@@ -14,6 +14,7 @@ from scipy import special
 from deconvlib._arrays import Array
 from deconvlib.sphere.binning import Sample, binned
 from deconvlib.sphere.classical import Sphere
+from deconvlib.sphere.densities import ANGLES, CircularDensity
 from deconvlib.sphere.pilot import Pilot
 from deconvlib.sphere.points import subsample
 from deconvlib.sphere.ring import (
@@ -30,7 +31,7 @@ from deconvlib.sphere.ring import (
     angular_basis,
     scores,
 )
-from deconvlib.sphere.solution import ANGLES, CircularDensity, Solution
+from deconvlib.sphere.solution import Solution
 
 MAX_COMPONENTS = 5
 _PRICE = 4.5  # of a parameter, in twice the log-likelihood: between AIC's and BIC's

@@ -1,0 +1,122 @@
+r"""Angular densities: any function that a user gives, and the two forms that the fits return.
+
+A density here is per radian on a circle and per unit of surface otherwise. The paper's $f(u)$ on
+$[0, 1]$ is $2\pi$ times the density at the angle $2\pi u$.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft, special
+
+from deconvlib._arrays import Array, finite_array
+from deconvlib.sphere.harmonics import degrees, harmonics, on_circle, sphere_rule
+from deconvlib.sphere.points import lengths, unit_vectors
+
+ANGLES = 2 * np.pi * np.arange(4096) / 4096
+# A function of the angle if d = 2 and of unit vectors otherwise, up to a constant factor.
+Density: TypeAlias = Callable[[Array], ArrayLike]
+
+
+def uniform(where: Array) -> float:
+    """The uniform angular density, in any dimension.
+
+    >>> uniform(np.zeros(3))
+    1.0
+    """
+    return 1.0
+
+
+def density_at(density: Density, directions: Array) -> Array:
+    """Evaluate a `Density` at unit vectors."""
+    circle = directions.shape[1] == 2
+    where = np.arctan2(directions[:, 1], directions[:, 0]) if circle else directions
+    return np.broadcast_to(finite_array(density(where), "density"), len(directions))
+
+
+def weighted_directions(density: Density, d: int) -> tuple[Array, Array]:
+    """Unit vectors and probabilities that stand for `density` in an integral."""
+    directions, weights = sphere_rule(d, {2: 720, 3: 48, 4: 16}.get(d, 9))
+    weights = weights * density_at(density, directions)
+    if not weights.sum() > 0:
+        raise ValueError("density must have a positive integral")
+    return directions, weights / weights.sum()
+
+
+@dataclass(frozen=True, eq=False)
+class HarmonicDensity:
+    """A finite sum of harmonics that integrates to 1: the paper's $T_N f$. It may dip below zero.
+
+    >>> f = HarmonicDensity.of(lambda angle: 1 + np.cos(angle), dimension=2, order=3)
+    >>> round(float(f(0.0) * np.pi), 9), round(float(f.fourier(1).real), 9)
+    (1.0, 0.5)
+    """
+
+    dimension: int
+    order: int
+    coefficients: Array = field(repr=False)
+
+    @classmethod
+    def of(cls, density: Density, *, dimension: int, order: int) -> "HarmonicDensity":
+        """Keep the harmonics of `density` up to degree `order`."""
+        directions, weights = weighted_directions(density, dimension)
+        parts = np.array_split(np.arange(len(weights)), len(weights) // 2048 + 1)
+        means = [weights[part] @ harmonics(directions[part], order) for part in parts]
+        return cls(dimension, order, np.sum(means, axis=0))
+
+    def __call__(self, where: ArrayLike) -> Array:
+        """The density at angles in radians (d = 2), or at vectors along the last axis."""
+        d, where = self.dimension, finite_array(where, "angle")
+        if d > 2 and (where.shape[-1:] != (d,) or not np.all(lengths(where) > 0)):
+            raise ValueError(f"in {d} dimensions the density takes non-zero vectors of length {d}")
+        directions = on_circle(where) if d == 2 else unit_vectors(where)
+        area = 2 * math.pi ** (d / 2) / math.gamma(d / 2)
+        return harmonics(directions, self.order) @ self.coefficients / area
+
+    def truncated(self, order: int) -> "HarmonicDensity":
+        """Drop the harmonics above degree `order`."""
+        kept = degrees(self.dimension, self.order) <= order
+        return HarmonicDensity(self.dimension, min(order, self.order), self.coefficients[kept])
+
+    @property
+    def mean_direction(self) -> Array:
+        r"""$\int S f$, which only the harmonics of degree 1 contribute to."""
+        d = self.dimension
+        if self.order == 0:
+            return np.zeros(d)
+        return harmonics(np.eye(d), 1)[:, 1:] @ self.coefficients[1 : d + 1] / d
+
+    def fourier(self, k: ArrayLike) -> Array:
+        r"""The paper's $f_k = \int f e^{ik\theta} d\theta$ on a circle; numpy's sign differs."""
+        if self.dimension != 2:
+            raise ValueError("Fourier coefficients are defined on a circle only")
+        count = self.order + int(np.abs(k).max()) + 1
+        angle = 2 * np.pi * np.arange(count) / count
+        return np.exp(1j * np.multiply.outer(k, angle)) @ self(angle) * 2 * np.pi / count
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CircularDensity:
+    """A density per radian, held by its values at `ANGLES`."""
+
+    values: Array
+
+    def __call__(self, angle: ArrayLike) -> Array:
+        """The density at any angles."""
+        heights = np.interp(finite_array(angle, "angle"), ANGLES, self.values, period=2 * np.pi)
+        return heights / (2 * np.pi * self.values.mean())
+
+    @classmethod
+    def smoothing(cls, offsets: Array) -> "CircularDensity":
+        """A von Mises kernel estimate from vectors, at the width that predicts them best."""
+        turns = np.arctan2(offsets[:, 1], offsets[:, 0]) / (2 * np.pi)
+        nearest = np.rint(turns * ANGLES.size).astype(int) % ANGLES.size
+        counts = np.bincount(nearest, minlength=ANGLES.size)
+        kernels = special.softmax(np.outer(np.r_[0, 2.0 ** np.arange(12)], np.cos(ANGLES)), axis=1)
+        smoothed = np.maximum(fft.irfft(fft.rfft(kernels) * fft.rfft(counts)), 0)
+        left_out = np.log(np.maximum(smoothed - kernels[:, :1], 1e-12)) @ counts
+        return cls(smoothed[left_out.argmax()])

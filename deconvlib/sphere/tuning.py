@@ -1,0 +1,109 @@
+r"""What the paper leaves to the user, set from a first look at the points.
+
+The contrast needs a frequency limit $\nu$, bounds on the radius and an order N. All three follow
+from the spread of the points and a quick first sphere, so they move with the unit.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from deconvlib._arrays import Array, ordered_pair, positive_number
+from deconvlib.sphere.classical import hyper
+from deconvlib.sphere.harmonics import degrees, harmonics
+from deconvlib.sphere.pilot import find_pilot
+from deconvlib.sphere.points import Cloud, distinct, in_bulk, subsample, unit_vectors
+
+
+class _Limits(NamedTuple):
+    nu: float  # times the spread of the points
+    least_order: int
+    greatest_order: int
+    reach: float  # the most that nu R may be, as harmonics up to about that degree show
+    radii: int  # how many to scan
+    flattest: float  # the largest radius over spread that the greatest order copes with
+
+
+# The number of harmonics grows like order^(d - 1), which is what limits the dimension.
+_LIMITS = {
+    2: _Limits(3.0, 8, 30, 16, 32, 10.0),
+    3: _Limits(3.0, 6, 14, 11, 24, 3.5),
+    4: _Limits(4.0, 3, 7, 5.6, 16, 1.4),
+    5: _Limits(4.5, 3, 5, 4, 16, 1.15),
+}
+_LOOKED_AT = 5000
+
+
+class Tuning:
+    """Checks the user's choices and makes the others, all in the standard units of `cloud`."""
+
+    def __init__(self, cloud: Cloud) -> None:
+        self.d = cloud.z.shape[1]
+        if self.d not in _LIMITS:
+            limit = f"minimum_contrast is limited to {max(_LIMITS)} dimensions"
+            raise ValueError(f"points has {self.d} columns, but {limit}; fit_sphere goes higher")
+        # Heavy tails do not harm the contrast, but they would rule the spread and Hyper's fit.
+        few = distinct(subsample(cloud.z, _LOOKED_AT))
+        bulk = few[in_bulk(few)]
+        mean, spread = bulk.mean(axis=0), float(np.sqrt(bulk.var(axis=0).sum()))
+        if not 0.9 < spread < 1.1:
+            z = (cloud.z - mean) / spread
+            cloud = Cloud(z, cloud.mean + cloud.scale * mean, cloud.scale * spread)
+        self.cloud, self.few, self.limits = cloud, subsample(cloud.z, _LOOKED_AT), _LIMITS[self.d]
+        is_light = len(bulk) == len(few)
+        self.pilot = hyper(distinct(self.few)) if is_light else find_pilot(self.few).sphere
+
+    def nu(self, given: float | None) -> float:
+        """As high as the greatest order can follow."""
+        if given is not None:
+            return positive_number(given, "nu") * self.cloud.scale
+        if self.pilot.radius > self.limits.flattest:
+            raise ValueError(
+                f"the points cover too small a part of their sphere for minimum_contrast in "
+                f"{self.d} dimensions (the radius is about {self.pilot.radius:.3g} times their "
+                f"spread, and the limit is {self.limits.flattest}); use fit_sphere"
+            )
+        return min(self.limits.nu, self.limits.reach / self.pilot.radius)
+
+    def radii(self, bounds: ArrayLike | None) -> Array:
+        """The radii to scan."""
+        if bounds is None:
+            return self.pilot.radius * np.geomspace(0.5, 1.6, self.limits.radii)
+        low, high = ordered_pair(bounds, "radius_bounds")
+        if not 0 < high <= 1e3 * low:
+            raise ValueError(f"radius_bounds must be positive and within a factor 1000: {bounds}")
+        count = math.ceil(self.limits.radii * max(1, math.log(high / low)))
+        return np.geomspace(low, high, count) / self.cloud.scale
+
+    def order(self, given: int | None, nu: float) -> int:
+        """Two past the last degree at which the pilot's directions are clearly uneven."""
+        least, greatest = self.limits.least_order, self.limits.greatest_order
+        if given is not None:
+            if given not in range(1, greatest + 1):
+                raise ValueError(f"order must be a whole number from 1 to {greatest}: {given}")
+            return int(given)
+        showing = math.ceil(1.5 * nu * self.pilot.radius) + 6  # at the corners of the window
+        greatest = max(least, min(greatest, showing))
+        degree, means = degrees(self.d, greatest), _seen(self.few, self.pilot.center, greatest)
+        chance = special.chdtrc(np.bincount(degree), len(self.few) * np.bincount(degree, means**2))
+        last = np.flatnonzero(chance < 1e-3).max(initial=0)
+        # An arc has every harmonic, however few the points that show it.
+        visible = showing if self.pilot.radius > 1.3 else 0
+        return int(np.clip(max(last + 2 if last > 2 else 0, visible), least, greatest))
+
+    def starts(self, radii: Array, order: int) -> Array:
+        """Densities to start from at each radius: uniform, and as seen from two likely centres."""
+        z = subsample(self.few, 256)
+        seen = _seen(z, self.pilot.center, order)
+        # The points' mean is the origin, and with little noise lies sqrt(R^2 - 1) from the centre.
+        centers = np.sqrt(np.maximum(radii**2 - 1, 0))[:, None] * unit_vectors(self.pilot.center)
+        moved = [_seen(z, center, order) for center in centers]
+        return np.stack(np.broadcast_arrays(np.eye(len(seen))[0], seen, moved), axis=1)
+
+
+def _seen(z: Array, center: Array, order: int) -> Array:
+    """The harmonic coefficients of the directions in which the points lie from `center`."""
+    return harmonics(unit_vectors(z - center), order).mean(axis=0)
