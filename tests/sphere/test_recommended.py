@@ -9,6 +9,7 @@ from deconvlib import datasets, fit_sphere, sphere
 from deconvlib.sphere import SCENARIOS, Noise, Scenario, ring
 from deconvlib.sphere.binning import Sample, binned
 from deconvlib.sphere.helmholtz import bracket
+from deconvlib.sphere.likelihood import scores
 
 gaussian = Noise.gaussian
 
@@ -40,7 +41,7 @@ def test_ring_likelihood_and_scores_match_the_formula(rng, arc, shared):
         g = np.sum(shares * stats.norm.pdf(errors[..., None], means, sds), axis=-1).prod(axis=-1)
         return np.log(special.expit(-v[5]) * g @ w + special.expit(v[5]) / 500)
 
-    value, each = ring.scores(model, sample, 200)
+    value, each = scores(model, sample, 200)
     steps = 1e-6 * np.eye(model.values.size)
     numerical = (
         np.array([slow(model.values + step) - slow(model.values - step) for step in steps]).T / 2e-6
