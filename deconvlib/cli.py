@@ -195,6 +195,7 @@ def _as_json(fit: dl.sphere.SphereFit) -> str:
         "clutter": fit.clutter,
         "misfit": {
             "large": fit.misfit.large,
+            "unresolved": fit.misfit.unresolved,
             "shape": plain(fit.misfit.shape),
             "correlation": plain(fit.misfit.correlation),
         },

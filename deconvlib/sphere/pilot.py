@@ -57,7 +57,8 @@ def find_pilot(z: Array) -> Pilot:
     starts = [plain.sphere, _consensus(z)] if d <= 3 else [plain.sphere]
     rivals = [refine(z, sphere, 0.2, span) for sphere in starts]
     for rival, score in sorted(rivals, key=lambda pair: -pair[1]):
-        if rival.clutter < MAX_CLUTTER and score - plain_score > np.log(n) + n / 250:
+        plausible = rival.clutter < MAX_CLUTTER and len(rival.inliers(z)) > n / 4
+        if plausible and score - plain_score > np.log(n) + n / 250:
             return rival
     return plain
 
@@ -79,20 +80,20 @@ def _consensus(z: Array) -> Sphere:
 
 def refine(z: Array, sphere: Sphere, clutter: float, span: float) -> tuple[Pilot, float]:
     """Expectation-maximisation, with one Gauss-Newton step for the sphere in each round."""
-    residuals, previous = sphere.residuals(z), -np.inf
-    scale = 2 * np.quantile(np.abs(residuals), 0.35)
+    residuals = sphere.residuals(z)
+    scale, rounds = 2 * np.quantile(np.abs(residuals), 0.35), []
     for _ in range(60):
         pilot = Pilot(sphere, max(scale, 1e-12), clutter, span)
         density, on_sphere = pilot.densities(residuals)
-        score = float(np.log(density).sum())
-        if score - previous < 0.01:
+        rounds.append((pilot, float(np.log(density).sum())))
+        if len(rounds) > 1 and rounds[-1][1] - rounds[-2][1] < 0.01:
             break
         weights = on_sphere * (_TAIL + 1) / (_TAIL + (residuals / pilot.scale) ** 2)
         jacobian = sphere.jacobian(z)
         normal, pull = jacobian.T * weights @ jacobian, jacobian.T @ (weights * residuals)
         move = np.linalg.lstsq(normal, pull)[0]
         sphere = Sphere(sphere.radius + move[0], sphere.center + move[1:])
-        residuals, previous = sphere.residuals(z), score
+        residuals = sphere.residuals(z)
         scale = np.sqrt(weights @ residuals**2 / weights.sum())
         clutter = clutter and 1 - on_sphere.mean()
-    return pilot, score
+    return max(rounds, key=lambda pair: pair[1])  # the last step may have overshot

@@ -75,8 +75,8 @@ class SphereFit:
 
     @property
     def radius_se(self) -> float:
-        """The standard error of the radius."""
-        return float(np.sqrt(self.covariance[0, 0]))
+        """The standard error of the radius. It is at least half of one that is not resolved."""
+        return max(float(np.sqrt(self.covariance[0, 0])), self.radius / 2 * self.misfit.unresolved)
 
     @property
     def center_se(self) -> Array:
@@ -84,11 +84,11 @@ class SphereFit:
         return np.sqrt(np.diag(self.covariance)[1:])
 
     def radius_interval(self, *, level: float = 0.95) -> tuple[float, float]:
-        """A confidence interval. Its upper end is infinite if the points could lie on a flat."""
-        margin = float(self._quantile(level) * self.radius_se / self.radius)
+        """A confidence interval, from 0 if there may be no sphere, to infinity if a flat fits."""
+        margin = float(self._quantile(level) * np.sqrt(self.covariance[0, 0]) / self.radius)
         # On a short arc it is the curvature 1/R that is nearly normal, which lengthens the top.
         high = self.radius / (1 - margin) if margin < 1 else np.inf
-        return self.radius * max(1 - margin, 0), high
+        return 0.0 if self.misfit.unresolved else self.radius * max(1 - margin, 0), high
 
     def center_interval(self, *, level: float = 0.95) -> tuple[Array, Array]:
         """Lower and upper limits for each coordinate of the centre, taken one at a time."""
@@ -112,6 +112,7 @@ class SphereFit:
         center = ", ".join(f"{c:.6g}" for c in self.center)
         remarks = f", clutter={100 * self.clutter:.2g}%" if self.clutter else ""
         remarks += ", large misfit" if self.misfit.large else ""
+        remarks += ", unresolved" if self.misfit.unresolved else ""
         return (
             f"SphereFit(radius={self.radius:.6g} ± {self.radius_se:.2g}, center=({center}), "
             f"method={self.method!r}{remarks})"

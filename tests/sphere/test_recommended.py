@@ -10,6 +10,8 @@ from deconvlib.sphere import SCENARIOS, Noise, Scenario, ring
 from deconvlib.sphere.binning import Sample, binned
 from deconvlib.sphere.helmholtz import bracket
 from deconvlib.sphere.likelihood import scores
+from deconvlib.sphere.pilot import find_pilot
+from deconvlib.sphere.points import standardise
 
 gaussian = Noise.gaussian
 
@@ -160,6 +162,29 @@ def test_correlated_noise_is_reported(rng):
         and fit.misfit.correlation == pytest.approx(0.7, abs=0.12)
         and covers(fit)
     )
+
+
+@pytest.mark.parametrize(("d", "n"), [(2, 30), (3, 100), (3, 320), (10, 100)])
+@pytest.mark.parametrize("law", ["normal", "uniform", "exponential"])
+def test_noise_about_one_point_is_given_no_radius(rng, d, n, law):
+    fits = [fit_sphere(getattr(rng, law)(size=(n, d))) for _ in range(40)]
+    unresolved = [fit for fit in fits if fit.misfit.unresolved]
+    assert len(unresolved) >= stats.binom.ppf(1e-3, 40, 0.95)
+    assert all(fit.radius_interval()[0] == 0 for fit in unresolved)
+    assert all(fit.radius_se >= fit.radius / 2 for fit in unresolved)
+    assert "unresolved" in repr(unresolved[0]) and "no sphere" in str(unresolved[0].misfit)
+
+
+@pytest.mark.parametrize("middle", [0, 0.4, np.pi / 4])
+def test_a_short_arc_is_resolved_however_it_lies(middle):
+    arc = Scenario("", (gaussian(0.03),) * 2, lambda angle: abs(angle - middle) < np.pi / 8)
+    assert not any(fit_sphere(arc.simulate(30, rng=seed)).misfit.unresolved for seed in range(20))
+
+
+def test_a_pilot_never_sets_every_point_aside(rng):
+    for _ in range(300):
+        z = standardise(rng.standard_t(2, (100, 10))).z
+        assert len(find_pilot(z).inliers(z)) > 25
 
 
 def test_intervals_cover():
