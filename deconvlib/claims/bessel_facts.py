@@ -20,9 +20,8 @@ def power_series(trial: Trial, sign: float = -1) -> Outcome:
     Forty terms, against scipy's Bessel function.
     """
     m = np.arange(40)[:, None, None]
-    terms = (
-        sign**m * (X / 2) ** (ORDERS + 2 * m) / special.factorial(m) / special.gamma(ORDERS + m + 1)
-    )
+    divisors = special.factorial(m) * special.gamma(ORDERS + m + 1)
+    terms = sign**m * (X / 2) ** (ORDERS + 2 * m) / divisors
     return identity(terms.sum(axis=0), special.jv(ORDERS, X))
 
 

@@ -44,18 +44,12 @@ class Outcome:
     def plot(self, ax: Any = None) -> Any:
         """Draw both sides at each point compared, and return the axes."""
         ax, colors = style.axes(ax), style.COLORS
-        names = (
-            ("larger side", "smaller side")
-            if self.evidence == "inequality"
-            else ("stated", "computed")
-        )
+        is_bound = self.evidence == "inequality"
+        names = ("larger side", "smaller side") if is_bound else ("stated", "computed")
         ax.plot(self.stated.ravel(), "_", color=colors["truth"], label=names[0])
         ax.plot(self.computed.ravel(), ".", color=colors["paper"], label=names[1])
         ax.set(xlabel="point compared", ylabel="value", title=self.note.split(";")[0])
-        if (
-            self.evidence in ("inequality", "rate")
-            and min(self.computed.min(), self.stated.min()) > 0
-        ):
+        if (is_bound or self.evidence == "rate") and np.min([self.computed, self.stated]) > 0:
             ax.set_yscale("log")
         ax.legend()
         return ax
@@ -69,9 +63,8 @@ def identity(computed: ArrayLike, stated: ArrayLike, *, tolerance: float = 1e-8)
     """
     computed, stated = np.broadcast_arrays(computed, stated)
     gap = float(np.abs(computed - stated).max() / np.abs(stated).max())
-    return Outcome(
-        "identity", gap, tolerance, f"relative gap {gap:.1e}", computed.real, stated.real
-    )
+    note = f"relative gap {gap:.1e}"
+    return Outcome("identity", gap, tolerance, note, computed.real, stated.real)
 
 
 def inequality(computed: ArrayLike, bound: ArrayLike) -> Outcome:
@@ -120,6 +113,5 @@ def rate(sizes: ArrayLike, losses: ArrayLike, exponent: float, *, allowance: flo
         allowance += error * stats.t.isf(FALSE_ALARM / 2, losses.shape[1] - 1)
         note += f" ± {error:.3f}"
     line = np.exp(np.log(means).mean() + exponent * x)
-    return Outcome(
-        "rate", abs(slope - exponent), allowance, f"{note}, stated {exponent:.3g}", means, line
-    )
+    note += f", stated {exponent:.3g}"
+    return Outcome("rate", abs(slope - exponent), allowance, note, means, line)

@@ -33,19 +33,16 @@ class Trial:
         self, experiment: Callable[..., Any], replicates: int, **cases: tuple
     ) -> dict[str, Array]:
         """What `experiment` returns, by name, with an axis for each case and one for replicates."""
-        key = (experiment, replicates, *cases.items())
+        key, count = (experiment, replicates, *cases.items()), round(replicates * self.effort)
         if key not in self._studies:
             # Seeded by the study, so that a claim's result does not depend on which others run.
             label = zlib.crc32(repr((experiment.__name__, cases)).encode())
+            rng = np.random.SeedSequence([self.seed, label])
             self._studies[key] = montecarlo.run(
-                experiment,
-                replicates=round(replicates * self.effort),
-                cases=cases,
-                rng=np.random.SeedSequence([self.seed, label]),
-                progress=False,
+                experiment, replicates=count, cases=cases, rng=rng, progress=False
             )
         columns = {name: np.array(list(column)) for name, column in self._studies[key].items()}
-        shape = (*map(len, cases.values()), round(replicates * self.effort))
+        shape = (*map(len, cases.values()), count)
         return {name: values.reshape(shape + values.shape[1:]) for name, values in columns.items()}
 
 
@@ -104,27 +101,19 @@ def check(
     >>> check("Lemma 3")[["claim", "evidence", "passed"]].values.tolist()
     [['bessel_lower_bound', 'inequality', True]]
     """
-    trial, rows = _trial(rng, effort), []
-    for name in montecarlo.progress_bar(_chosen(claims), enabled=progress):
-        entry = CLAIMS[name]
-        statement, compared = (" ".join(p.split()) for p in str(entry.check.__doc__).split("\n\n"))
-        outcome = entry.check(trial)
-        rows.append(
-            {
-                "claim": name,
-                "paper": entry.paper,
-                "number": entry.number,
-                "statement": statement,
-                "compared": compared,
-                "evidence": outcome.evidence,
-                "measured": outcome.measured,
-                "tolerance": outcome.tolerance,
-                "note": outcome.note,
-                "departure": outcome.printed is not None,
-                "passed": outcome.passed,
-            }
-        )
-    return pd.DataFrame(rows)
+    trial, names = _trial(rng, effort), montecarlo.progress_bar(_chosen(claims), enabled=progress)
+    return pd.DataFrame([_row(name, CLAIMS[name], trial) for name in names])
+
+
+def _row(name: str, entry: Claim, trial: Trial) -> dict[str, Any]:
+    statement, compared = (" ".join(p.split()) for p in str(entry.check.__doc__).split("\n\n"))
+    outcome = entry.check(trial)
+    return (
+        {"claim": name, "paper": entry.paper, "number": entry.number}
+        | {"statement": statement, "compared": compared, "evidence": outcome.evidence}
+        | {"measured": outcome.measured, "tolerance": outcome.tolerance, "note": outcome.note}
+        | {"departure": outcome.printed is not None, "passed": outcome.passed}
+    )
 
 
 def _trial(rng: Seed, effort: float) -> Trial:

@@ -1,7 +1,8 @@
 """Paper I, Section 3: the identities behind the estimator, its mean and its variance."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 from scipy import integrate, stats
@@ -10,6 +11,7 @@ from deconvlib import poisson
 from deconvlib._arrays import Array, gauss_legendre
 from deconvlib.claims.evidence import Outcome, identity, inequality, monte_carlo
 from deconvlib.claims.ledger import Trial, claim
+from deconvlib.poisson.estimator import Form
 
 A, N, H = 0.1, 1000, 0.08
 F = poisson.INTENSITIES["bisym"]
@@ -21,8 +23,8 @@ GRID = (np.arange(400) + 0.5) / 400
 
 def estimates(rng: np.random.Generator) -> dict[str, Array]:
     """Each form of the estimator at the points X."""
-    y, forms = SCENARIO.simulate(rng)[1], ("left", "right", "symmetric", "weighted")
-    return {f: poisson.kernel_intensity(y, A, n=N, bandwidth=H, form=f)(X) for f in forms}  # type: ignore[arg-type]
+    fit = poisson.kernel_intensity(SCENARIO.simulate(rng)[1], A, n=N, bandwidth=H)
+    return {form: replace(fit, form=form)(X) for form in get_args(Form)}
 
 
 def curve(rng: np.random.Generator, h: float) -> dict[str, Array]:
@@ -36,8 +38,15 @@ def squared_deviations(trial: Trial, h: float) -> Array:
     return np.mean((curves - poisson.smoothed_intensity(GRID, F, h)) ** 2, axis=1)
 
 
-def _slope_of_blurred(y: Array) -> Array:
-    return (BELL.blurred(y + 1e-6, A) - BELL.blurred(y - 1e-6, A)) / 2e-6
+def _summed_slopes(direction: int) -> Array:
+    """The sum of f_Y' at distances a, 3a, ... from X, to the left (-1) or to the right (1)."""
+    y = X + direction * A * (2 * np.arange(20)[:, None] + 1)
+    return np.sum(BELL.blurred(y + 1e-6, A) - BELL.blurred(y - 1e-6, A), axis=0) / 2e-6
+
+
+def _mean_of(trial: Trial, forms: tuple[str, ...], bandwidth: float) -> Outcome:
+    draws, mean = trial.draws(estimates, 1000), poisson.smoothed_intensity(X, F, bandwidth)
+    return monte_carlo(np.hstack([draws[form] for form in forms]), np.tile(mean, len(forms)))
 
 
 @claim("I", "(3.1)")
@@ -56,8 +65,7 @@ def telescoping_from_left(trial: Trial, factor: float = 2 * A) -> Outcome:
 
     The sum of numerical derivatives, against f_X.
     """
-    steps = A * (2 * np.arange(20)[:, None] + 1)
-    return identity(factor * _slope_of_blurred(X - steps).sum(axis=0), BELL(X))
+    return identity(factor * _summed_slopes(-1), BELL(X))
 
 
 @claim("I", "Section 3.2")
@@ -66,8 +74,7 @@ def telescoping_from_right(trial: Trial, factor: float = -2 * A) -> Outcome:
 
     The sum of numerical derivatives, against f_X.
     """
-    steps = A * (2 * np.arange(20)[:, None] + 1)
-    return identity(factor * _slope_of_blurred(X + steps).sum(axis=0), BELL(X))
+    return identity(factor * _summed_slopes(1), BELL(X))
 
 
 @claim("I", "(3.3)")
@@ -88,18 +95,16 @@ def one_sided_means(trial: Trial, bandwidth: float = H) -> Outcome:
 
     Simulated estimates at eight points, against the smoothed intensity.
     """
-    draws, mean = trial.draws(estimates, 1000), poisson.smoothed_intensity(X, F, bandwidth)
-    return monte_carlo(np.c_[draws["left"], draws["right"]], np.tile(mean, 2))
+    return _mean_of(trial, ("left", "right"), bandwidth)
 
 
 @claim("I", "Lemma 1")
 def combined_means(trial: Trial, bandwidth: float = H) -> Outcome:
-    """So has the symmetric estimator and, up to O(1/n) from its estimated weights, van Es's.
+    """The symmetric estimator has mean K_h * f_X; so has van Es's, up to O(1/n) from its weights.
 
     Simulated estimates at eight points, against the smoothed intensity.
     """
-    draws, mean = trial.draws(estimates, 1000), poisson.smoothed_intensity(X, F, bandwidth)
-    return monte_carlo(np.c_[draws["symmetric"], draws["weighted"]], np.tile(mean, 2))
+    return _mean_of(trial, ("symmetric", "weighted"), bandwidth)
 
 
 @claim("I", "(3.5)")
@@ -108,10 +113,8 @@ def risk_decomposition(trial: Trial, bias_weight: float = 1) -> Outcome:
 
     Simulated squared errors, against the two terms by quadrature.
     """
-    curves, exact = (
-        trial.draws(curve, 1000, h=(0.2,))["curve"][0],
-        poisson.exact_risk(0.2, SCENARIO),
-    )
+    curves = trial.draws(curve, 1000, h=(0.2,))["curve"][0]
+    exact = poisson.exact_risk(0.2, SCENARIO)
     stated = bias_weight * exact["squared_bias"] + exact["variance"]
     return monte_carlo(np.mean((curves - F(GRID)) ** 2, axis=1), stated)
 
@@ -122,14 +125,13 @@ def variance_by_simulation(trial: Trial, factor: float = 1) -> Outcome:
 
     Simulated squared deviations, against the formula.
     """
-    return monte_carlo(
-        squared_deviations(trial, H), factor * poisson.lemma1_variance(H, A, length=1, n=N)
-    )
+    stated = factor * poisson.lemma1_variance(H, A, length=1, n=N)
+    return monte_carlo(squared_deviations(trial, H), stated)
 
 
 @claim("I", "Lemma 1")
 def variance_by_integration(trial: Trial, factor: float = 1) -> Outcome:
-    """The same formula holds for every shape, mass and kernel.
+    """Lemma 1's variance holds for every shape, mass and kernel.
 
     Campbell's integral for a bell of mass 2 and a kernel of order 3, against the formula.
     """
@@ -174,9 +176,8 @@ def disjoint_teeth(trial: Trial, h: float = H) -> Outcome:
         return active.any(axis=1).sum(axis=1).max()
 
     y = np.array([0.3, 0.41, 0.52])
-    return inequality([most_active(y[[i]]) for i in range(3)], 1).unlike(
-        inequality(most_active(y), 1)
-    )
+    printed = inequality(most_active(y), 1)
+    return inequality([most_active(y[[i]]) for i in range(3)], 1).unlike(printed)
 
 
 @claim("I", "Assumption 2")

@@ -103,11 +103,9 @@ def oracle_rates(trial: Trial, offset: float = 3) -> Outcome:
     return identity(slopes, -2 * beta / (2 * beta + offset), tolerance=0.02)
 
 
-def _bumps(x: Array, level: int, half_width: float = 0) -> Array:
+def _bumps(x: Array, level: int) -> Array:
     shifts = range(2 ** (level - 1))  # the paper's k, for T = 1
-    return np.array(
-        [poisson.meyer_wavelet(x, level=level, shift=k, half_width=half_width) for k in shifts]
-    )
+    return np.array([poisson.meyer_wavelet(x, level=level, shift=k) for k in shifts])
 
 
 @claim("I", "Theorem 5")

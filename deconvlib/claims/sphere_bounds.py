@@ -35,9 +35,8 @@ def _profile_slope(x: Array, d: int) -> Array:
 
 def _ball_series(x: Array, d: int) -> Array:
     k = np.arange(40)[:, None]
-    return np.sum(
-        (-(x**2) / 4) ** k / (special.factorial(k) * special.gamma(d / 2 + k + 1)), axis=0
-    )
+    divisors = special.factorial(k) * special.gamma(d / 2 + k + 1)
+    return np.sum((-(x**2) / 4) ** k / divisors, axis=0)
 
 
 @claim("II", "Theorem 3")
@@ -70,7 +69,7 @@ def ball_mean_ignores_density(trial: Trial, radius: float = R) -> Outcome:
 
 @claim("II", "(8)")
 def series_is_bessel(trial: Trial, base: float = 2) -> Outcome:
-    """That series sums to 2^(d/2) H(x), where H(x) = J_(d/2)(x) / x^(d/2).
+    """The series for the mean over a ball sums to 2^(d/2) H(x), where H(x) = J_(d/2)(x) / x^(d/2).
 
     Forty terms, against the Bessel function, for d = 2 to 5.
     """
@@ -88,9 +87,8 @@ def ball_mean_inequality(trial: Trial, scale: float = 1) -> Outcome:
     gaps = 4 * (sphere.ball_profile(NU * radii, 2) - sphere.ball_profile(NU * R, 2)) ** 2
 
     def bound(modulus: bool) -> Array:
-        return np.array([integrated_gap(*rival, NU, modulus=modulus) for rival in RIVALS]) / (
-            np.pi * NU**2
-        )
+        integrals = [integrated_gap(*rival, NU, modulus=modulus) for rival in RIVALS]
+        return np.array(integrals) / (np.pi * NU**2)
 
     return inequality(scale**2 * gaps, bound(True)).unlike(inequality(gaps, bound(False)))
 
@@ -102,11 +100,9 @@ def profile_slope(trial: Trial, sign: float = 1) -> Outcome:
     A numerical derivative for d = 3, against the two formulas.
     """
     below, own, above = special.jv([[0.5], [1.5], [2.5]], X)
-    formulas = [
-        (X * (below - above) - 3 * own) / (2 * X**2.5),
-        sphere.ball_profile(X, 3, derivative=True),
-    ]
-    return identity(_profile_slope(X, 3), sign * np.array(formulas))
+    first = (X * (below - above) - 3 * own) / (2 * X**2.5)
+    second = sphere.ball_profile(X, 3, derivative=True)
+    return identity(_profile_slope(X, 3), sign * np.array([first, second]))
 
 
 @claim("II", "Theorem 3")
@@ -174,9 +170,8 @@ def sobolev_tail(trial: Trial, exponent: float = 2) -> Outcome:
     """
     waves = {order: _wave_power(order) for order in (1, 2, 5, 20)}
     tails = [power[abs(k) > order].sum() for order, (k, power) in waves.items()]
-    return inequality(
-        tails, [power @ k**2 / order**exponent for order, (k, power) in waves.items()]
-    )
+    bounds = [power @ k**2 / order**exponent for order, (k, power) in waves.items()]
+    return inequality(tails, bounds)
 
 
 @claim("II", "(16)")
@@ -201,6 +196,5 @@ def analytic_risk_needs_size(trial: Trial, power_of_size: float = 2) -> Outcome:
     for order in orders.tolist():
         k, power = _wave_power(order, math.sqrt(2 * (5**2 - 1) * math.exp(-order - 1)))
         tails.append(power[abs(k) > order].sum())
-    return inequality(tails, 5**power_of_size * np.exp(-orders)).unlike(
-        inequality(tails, np.exp(-orders))
-    )
+    printed = inequality(tails, np.exp(-orders))
+    return inequality(tails, 5**power_of_size * np.exp(-orders)).unlike(printed)

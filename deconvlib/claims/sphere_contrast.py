@@ -53,15 +53,14 @@ def bessel_series_on_circle(trial: Trial, unit: complex = 1j) -> Outcome:
     The integral (4), against the series with the von Mises coefficients I_p(1) / I_0(1).
     """
     p, (r, theta) = np.arange(-20, 21)[:, None], (np.hypot(*T.T), np.arctan2(T[:, 1], T[:, 0]))
-    terms = (
-        unit**p * special.iv(p, 1) / special.i0(1) * special.jv(p, r * R) * np.exp(-1j * p * theta)
-    )
+    f_p = special.iv(p, 1) / special.i0(1)
+    terms = unit**p * f_p * special.jv(p, r * R) * np.exp(-1j * p * theta)
     return identity(circle_transform(T), terms.sum(axis=0))
 
 
 @claim("II", "Section 7.4")
 def bessel_series_in_any_dimension(trial: Trial, radius: float = 1.5) -> Outcome:
-    """The series carries over to spherical harmonics, which is how the library computes Psi.
+    """Psi's Bessel series carries over to spherical harmonics, and is how the library computes it.
 
     The integral (4), against the series, for a quadratic density in 3, 4 and 5 dimensions.
     """
@@ -71,10 +70,8 @@ def bessel_series_in_any_dimension(trial: Trial, radius: float = 1.5) -> Outcome
 
     integrals, series = [], []
     for d in (3, 4, 5):
-        t, harmonic = (
-            T.ravel()[: 4 * d].reshape(4, d),
-            sphere.HarmonicDensity.of(density, dimension=d, order=2),
-        )
+        t = T.ravel()[: 4 * d].reshape(4, d)
+        harmonic = sphere.HarmonicDensity.of(density, dimension=d, order=2)
         integrals.append(sphere.signal_characteristic(t, 1.5, density))
         series.append(sphere.signal_characteristic(t, radius, harmonic))
     return identity(integrals, series)
@@ -122,11 +119,9 @@ def contrast_vanishes_nowhere_else(trial: Trial, truth: tuple = (R, 1, 0)) -> Ou
 
     A floor of 1e-6, against M on a grid of radii and von Mises densities.
     """
-    contrast = true_contrast()
-    grid = set(itertools.product((2, 2.5, 2.9, R, 3.1, 3.5, 5), (0.5, 1, 2), (0, 0.5, np.pi))) - {
-        truth
-    }
-    return inequality(1e-6, [contrast(radius, tilted(*shape)) for radius, *shape in sorted(grid)])
+    grid = itertools.product((2, 2.5, 2.9, R, 3.1, 3.5, 5), (0.5, 1, 2), (0, 0.5, np.pi))
+    contrast, others = true_contrast(), sorted(set(grid) - {truth})
+    return inequality(1e-6, [contrast(radius, tilted(*shape)) for radius, *shape in others])
 
 
 @claim("II", "Theorem 2")

@@ -14,9 +14,6 @@ from deconvlib.claims.sphere_contrast import NU, S4, R, true_contrast
 
 SIZES, K = (1000, 100_000), np.arange(-12, 13)
 TRUE_HARMONICS = special.iv(K, 1) / special.i0(1)
-CAUCHY = sphere.Noise(
-    lambda rng, n: 0.2 * rng.standard_cauchy(n), lambda t: np.exp(-0.2 * abs(t)), np.nan
-)
 KNOWN = sphere.HarmonicDensity.of(S4.density, dimension=2, order=10)
 
 
@@ -39,7 +36,7 @@ def ball_error(rng: np.random.Generator, n: int) -> dict[str, float]:
 
 def cauchy_error(rng: np.random.Generator, n: int) -> dict[str, float]:
     """The squared error of the radius under noise with no mean."""
-    points = sphere.Scenario("", (CAUCHY,) * 2).simulate(n, rng=rng)
+    points = R * sphere.random_directions(n, 2, rng=rng) + 0.2 * rng.standard_cauchy((2, n)).T
     fit = sphere.minimum_contrast(points, nu=1, radius_bounds=(2, 4.5), order=2)
     return {"radius": (fit.radius - R) ** 2}
 
@@ -119,9 +116,8 @@ def density_risk(trial: Trial, scale: float = 1) -> Outcome:
     for n, errors in zip(SIZES, _circle_errors(trial, "harmonics"), strict=True):
         kept = abs(K) <= sphere.paper_order(n, alpha=0.49)
         risks.append(np.where(kept, errors.mean(axis=0), TRUE_HARMONICS**2).sum())
-        bounds.append(
-            np.sum((K * TRUE_HARMONICS) ** 2) * (0.49 * np.log(n) / np.log(np.log(n))) ** -2
-        )
+        order = 0.49 * np.log(n) / np.log(np.log(n))
+        bounds.append(np.sum((K * TRUE_HARMONICS) ** 2) / order**2)
     return inequality(scale * np.array(risks), bounds)
 
 
@@ -141,11 +137,10 @@ def contrast_curvature(trial: Trial, factor: float = 2) -> Outcome:
     Second differences of M, against the integral.
     """
     contrast = true_contrast()
-    psi = [
-        sphere.signal_characteristic(contrast.frequencies, R + e, S4.density) for e in (-1e-5, 1e-5)
-    ]
-    slope = (contrast.gap(psi[1]) - contrast.gap(psi[0])) / 2e-5
-    return identity(_curvature(contrast, R), factor * np.sum(np.abs(slope) ** 2), tolerance=1e-5)
+    t, radii = contrast.frequencies, (R - 1e-5, R + 1e-5)
+    below, above = (contrast.gap(sphere.signal_characteristic(t, r, S4.density)) for r in radii)
+    integral = np.sum(np.abs((above - below) / 2e-5) ** 2)
+    return identity(_curvature(contrast, R), factor * integral, tolerance=1e-5)
 
 
 @claim("II", "Lemma 2")
@@ -170,7 +165,7 @@ def limit_covariance(trial: Trial, variance: float = 1) -> Outcome:
 
 @claim("II", "Theorem 6")
 def limit_normality(trial: Trial, law: Any = stats.norm) -> Outcome:
-    """And their errors are normal, with mean zero.
+    """With the density known, the errors of the radius and the centre are normal, with mean zero.
 
     The share of whitened errors below five thresholds, against the normal law.
     """
