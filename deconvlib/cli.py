@@ -7,7 +7,6 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
@@ -32,9 +31,8 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(run: Any) -> Any:
-        sub = commands.add_parser(
-            run.__name__.lstrip("_"), help=run.__doc__, description=run.__doc__
-        )
+        name, purpose = run.__name__.lstrip("_"), run.__doc__
+        sub = commands.add_parser(name, help=purpose, description=purpose)
         sub.set_defaults(run=run)
         return sub.add_argument
 
@@ -44,9 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seed", type=int, default=0, help="of the simulations (default: 0)")
 
     add = command(_intensity)
-    add(
-        "file", help="BED, narrowPeak, broadPeak, GFF, GTF or a table with a header; may be gzipped"
-    )
+    add("file", help="BED, narrowPeak, broadPeak, GFF, GTF or a table; it may be gzipped")
     add("-o", "--output", help="a bedGraph, or with --around a table (default: standard output)")
     add("--chrom", help="fit this chromosome only")
     add("--sizes", help="chromosome lengths; without them a track ends at its last interval")
@@ -54,28 +50,21 @@ def _parser() -> argparse.ArgumentParser:
     add("--reach", type=float, help="from an anchor, in bp (default: 2000)")
     add("--feature", help="the type to take from a GFF or GTF file, or 'all'")
     add("--anchor-feature", help="the same for the anchors")
-    add(
-        "--ignore-summits", action="store_true", help="deconvolve even intervals that have a summit"
-    )
+    add("--ignore-summits", action="store_true", help="deconvolve intervals with a summit too")
     add("--plot", help="also draw the result, in a .png, .svg or .pdf file")
 
     add = command(_sphere)
     add("file", help="delimited text with a point on each line")
     add("--columns", metavar="A,B", help="names, or positions counted from 0")
-    add(
-        "--json",
-        action="store_true",
-        help="print JSON, with null for an unbounded or unknown value",
-    )
+    add("--json", action="store_true", help="print JSON; an unbounded or unknown value is null")
     add("--plot", help="also draw the result, in a .png, .svg or .pdf file")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return 0, or 1 if a claim failed, or 2 for bad input."""
-    previous = signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # so scratch files are removed
+    # Being terminated is treated as an interrupt, so that scratch files are removed.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         arguments = _parser().parse_args(argv)
         return arguments.run(arguments)
@@ -129,9 +118,7 @@ def _intensity(arguments: argparse.Namespace) -> int:
     with (
         staged(arguments.output, protected=inputs) as output,
         staged(arguments.plot, protected=(*inputs, arguments.output)) as plot,
-        open(output, "w", encoding="utf-8", newline="")
-        if output
-        else nullcontext(sys.stdout) as file,
+        open(output, "w", encoding="utf-8", newline="") if output else nullcontext() as file,
         _blaming(*inputs),
     ):
         intervals, summits = _chosen_intervals(arguments), not arguments.ignore_summits
@@ -140,7 +127,7 @@ def _intensity(arguments: argparse.Namespace) -> int:
             anchors = dl.read_intervals(arguments.around, feature=arguments.anchor_feature)
             reach = 2000 if arguments.reach is None else arguments.reach
             profile = dl.genome.profile_around(intervals, anchors, reach=reach, summits=summits)
-            profile.to_csv(file, sep="\t", index=False, float_format="%.7g")
+            profile.to_csv(file or sys.stdout, sep="\t", index=False, float_format="%.7g")
             used = anchors["chrom"].isin(intervals["chrom"]).sum()
             _say(f"events per kb per anchor, from the {used} anchors on those chromosomes")
             if plot:
@@ -148,7 +135,7 @@ def _intensity(arguments: argparse.Namespace) -> int:
         else:
             lengths = read_sizes(arguments.sizes) if arguments.sizes else None
             fits = dl.genome.fit_chromosomes(intervals, lengths=lengths, summits=summits)
-            write_bedgraph(fits, file)
+            write_bedgraph(fits, file or sys.stdout)
             if plot:
                 pictures.chromosomes(fits).savefig(plot)
     _say(f"{len(intervals) - exact} intervals deconvolved, {exact} placed at their summits")
@@ -157,14 +144,9 @@ def _intensity(arguments: argparse.Namespace) -> int:
 
 def _chosen_intervals(arguments: argparse.Namespace) -> pd.DataFrame:
     intervals, chrom = dl.read_intervals(arguments.file, feature=arguments.feature), arguments.chrom
-    if chrom is None:
-        return intervals
-    if not (intervals["chrom"] == chrom).any():
-        raise FileError(
-            arguments.file,
-            f"has no chromosome {chrom!r}, only {listing(intervals['chrom'].unique())}",
-        )
-    return intervals[intervals["chrom"] == chrom]
+    if chrom is not None and chrom not in (present := intervals["chrom"].unique()):
+        raise FileError(arguments.file, f"has no chromosome {chrom!r}, only {listing(present)}")
+    return intervals if chrom is None else intervals[intervals["chrom"] == chrom]
 
 
 def _sphere(arguments: argparse.Namespace) -> int:
@@ -172,7 +154,7 @@ def _sphere(arguments: argparse.Namespace) -> int:
     pictures.check_format(arguments.plot)
     with staged(arguments.plot, protected=[arguments.file]) as plot, _blaming(arguments.file):
         columns = None if arguments.columns is None else arguments.columns.split(",")
-        table = read_point_table(Path(arguments.file), columns)
+        table = read_point_table(arguments.file, columns)
         fit = dl.fit_sphere(table)
         if plot:
             pictures.sphere(fit, list(table.columns)).savefig(plot)
@@ -205,23 +187,19 @@ def _as_json(fit: dl.sphere.SphereFit) -> str:
 
 def _as_text(fit: dl.sphere.SphereFit) -> str:
     # Enough decimals for three figures of the standard error, whatever the unit and the origin.
-    decimals = int(
-        np.clip(
-            2 - np.floor(np.log10(np.clip(fit.radius_se, 1e-9 * fit.radius, fit.radius))), 0, None
-        )
-    )
+    error = np.clip(fit.radius_se, 1e-9 * fit.radius, fit.radius)
+    decimals = max(0, 2 - int(np.floor(np.log10(error))))
 
     def line(name: str, value: float, low: float, high: float) -> str:
         return f"{name:<12} {value:.{decimals}f}  (95%: {low:.{decimals}f} to {high:.{decimals}f})"
 
     centers = zip(fit.center, *fit.center_interval(), strict=True)
-    return "\n".join(
-        [
-            line("radius", fit.radius, *fit.radius_interval()),
-            *(line(f"centre[{j}]", *values) for j, values in enumerate(centers)),
-            f"noise sd     {', '.join(f'{sd:.3g}' for sd in fit.noise_sd)}",
-            f"clutter      {100 * fit.clutter:.2g}%",
-            f"method       {fit.method}",
-            f"model check  {fit.misfit}",
-        ]
-    )
+    lines = [
+        line("radius", fit.radius, *fit.radius_interval()),
+        *(line(f"centre[{j}]", *values) for j, values in enumerate(centers)),
+        f"noise sd     {', '.join(f'{sd:.3g}' for sd in fit.noise_sd)}",
+        f"clutter      {100 * fit.clutter:.2g}%",
+        f"method       {fit.method}",
+        f"model check  {fit.misfit}",
+    ]
+    return "\n".join(lines)

@@ -18,8 +18,8 @@ from deconvlib.poisson import IntensityFit, fit_intensity
 MAX_PAIRS = 50_000_000
 
 
-def _events(intervals: pd.DataFrame, summits: bool) -> pd.DataFrame:
-    table = read_intervals(intervals)
+def _events(table: pd.DataFrame, summits: bool) -> pd.DataFrame:
+    """A table from `read_intervals`, with each row's position and half-width."""
     position, half_width = (table["start"] + table["end"]) / 2, (table["end"] - table["start"]) / 2
     if summits and "summit" in table:
         exact = table["summit"].notna()
@@ -38,7 +38,7 @@ def fit_chromosomes(
     >>> fits["chr16"].window
     (0.0, 90354753.0)
     """
-    events = _events(intervals, summits)
+    events = _events(read_intervals(intervals), summits)
     ends = events.groupby("chrom")["end"].max().clip(lower=1).to_dict()
     if lengths is not None:
         for chrom, end in ends.items():
@@ -46,15 +46,11 @@ def fit_chromosomes(
                 raise ValueError(f"no length is given for {chrom!r}, only for {listing(lengths)}")
             if end > lengths[chrom]:
                 raise ValueError(f"an interval ends at {end}, past the end of {chrom!r}")
-    return {
-        chrom: fit_intensity(
-            rows["position"],
-            rows["half_width"],
-            window=(0, (lengths or ends)[chrom]),
-            edges="support",
-        )
-        for chrom, rows in progress_bar(events.groupby("chrom"), total=len(ends))
-    }
+    fits = {}
+    for chrom, rows in progress_bar(events.groupby("chrom"), total=len(ends)):
+        y, a, length = rows["position"], rows["half_width"], (lengths or ends)[chrom]
+        fits[chrom] = fit_intensity(y, a, window=(0, length), edges="support")
+    return fits
 
 
 def offsets_around(
@@ -70,7 +66,11 @@ def offsets_around(
     >>> offsets_around(datasets.g4_motifs(), datasets.start_sites(), reach=2000).shape
     (1620, 4)
     """
-    events, sites = _events(intervals, summits), _events(anchors, summits=True)
+    events = _events(read_intervals(intervals), summits)
+    return _offsets(events, _events(read_intervals(anchors), summits=True), reach)
+
+
+def _offsets(events: pd.DataFrame, sites: pd.DataFrame, reach: float) -> pd.DataFrame:
     reach, pairs, total = positive_number(reach, "reach"), [], 0
     sign = np.where(sites["strand"] == "-", -1, 1) if "strand" in sites else np.ones(len(sites))
     on_chromosome = sites.groupby("chrom").groups
@@ -80,9 +80,7 @@ def offsets_around(
             first = rows["position"].searchsorted(centers - reach)
             counts = rows["position"].searchsorted(centers + reach, side="right") - first
             if (total := total + counts.sum()) > MAX_PAIRS:
-                raise ValueError(
-                    f"a reach of {reach:g} makes more than {MAX_PAIRS:,} pairs, the limit"
-                )
+                raise ValueError(f"a reach of {reach:g} passes the limit of {MAX_PAIRS:,} pairs")
             near = np.arange(counts.sum()) + np.repeat(first + counts - counts.cumsum(), counts)
             pairs.append(np.c_[rows.index[near], centers.index.repeat(counts)])
     if not pairs:
@@ -91,13 +89,10 @@ def offsets_around(
             f"and the anchors on {listing(on_chromosome)}"
         )
     interval, anchor = np.concatenate(pairs).T
-    offset = sign[anchor] * (
-        events["position"].to_numpy()[interval] - sites["position"].to_numpy()[anchor]
-    )
-    half_width = events["half_width"].to_numpy()[interval]
-    return pd.DataFrame(
-        {"offset": offset, "half_width": half_width, "interval": interval, "anchor": anchor}
-    )
+    position, half_width = events[["position", "half_width"]].to_numpy()[interval].T
+    offset = sign[anchor] * (position - sites["position"].to_numpy()[anchor])
+    columns = {"offset": offset, "half_width": half_width, "interval": interval, "anchor": anchor}
+    return pd.DataFrame(columns)
 
 
 def profile_around(
@@ -112,27 +107,18 @@ def profile_around(
     >>> list(profile_around(datasets.g4_motifs(), datasets.start_sites(), reach=2000).columns)
     ['offset', 'intensity', 'low', 'high', 'midpoints']
     """
-    intervals, anchors = read_intervals(intervals), read_intervals(anchors)
-    count = anchors["chrom"].isin(intervals["chrom"]).sum()
+    intervals, sites = read_intervals(intervals), _events(read_intervals(anchors), summits=True)
+    n = sites["chrom"].isin(intervals["chrom"]).sum() / 1000
 
-    def fit(*, deconvolve: bool) -> IntensityFit:
-        pairs = offsets_around(intervals, anchors, reach=reach, summits=summits and deconvolve)
+    def fit(events: pd.DataFrame) -> IntensityFit:
+        pairs, window = _offsets(events, sites, reach), (-reach, reach)
         if pairs.empty:
             raise ValueError(f"no interval lies within {reach:g} bp of an anchor")
-        half_width = pairs["half_width"] if deconvolve else 0
-        return fit_intensity(
-            pairs["offset"], half_width, window=(-reach, reach), n=count / 1000, edges="cut"
-        )
+        return fit_intensity(pairs["offset"], pairs["half_width"], window=window, n=n, edges="cut")
 
-    deconvolved, midpoints = fit(deconvolve=True), fit(deconvolve=False)
+    deconvolved = fit(_events(intervals, summits))
+    midpoints = fit(_events(intervals, summits=False).assign(half_width=0.0))
     x = np.linspace(-reach, reach, 2001)
     low, high = deconvolved.band(x)
-    return pd.DataFrame(
-        {
-            "offset": x,
-            "intensity": deconvolved(x),
-            "low": low,
-            "high": high,
-            "midpoints": midpoints(x),
-        }
-    )
+    curves = {"intensity": deconvolved(x), "low": low, "high": high, "midpoints": midpoints(x)}
+    return pd.DataFrame({"offset": x, **curves})

@@ -52,9 +52,9 @@ class Control:
     @property
     def texts(self) -> list[str]:
         """The values as shown."""
-        return [
-            v if self.is_menu else f"{v:,.0f}" if v >= 1000 else f"{v:.3g}" for v in self.values
-        ]
+        if self.is_menu:
+            return list(self.values)
+        return [f"{value:,.0f}" if value >= 1000 else f"{value:.3g}" for value in self.values]
 
     @property
     def start(self) -> int:
@@ -108,9 +108,8 @@ def _image(figure: Any, kind: str) -> bytes:
 
 def _tag(image: bytes, kind: str, alt: str, *, hidden: bool = False) -> str:
     source = f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
-    return (
-        f'<img alt="{html.escape(alt)}" style="max-width:100%" src="{source}"{" hidden" * hidden}>'
-    )
+    shown = 'style="max-width:100%"' + " hidden" * hidden
+    return f'<img alt="{html.escape(alt)}" src="{source}" {shown}>'
 
 
 def _live(render: Callable[[Sequence[int], str], bytes], controls: list[Control], alt: str) -> Any:

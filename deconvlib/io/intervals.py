@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 import pandas as pd
 
 from deconvlib.io.text import FileError, FileName, listing, numbered_lines, split
@@ -19,6 +18,7 @@ _NAMES = {
     "peak": ("peak",),  # narrowPeak's name for the summit's offset from the start
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names}
+_STRANDS = {"1": "+", "+1": "+", "-1": "-", "\N{MINUS SIGN}": "-", "*": ".", "?": ".", "": "."}
 _BED = {"chrom": 0, "start": 1, "end": 2, "strand": 5}
 _GFF = {"chrom": 0, "type": 2, "start": 3, "end": 4, "strand": 6}
 # Not 12.000, which is twelve thousand in some countries.
@@ -41,9 +41,8 @@ def read_intervals(source: FileName | pd.DataFrame, *, feature: str | None = Non
     """
     if isinstance(source, pd.DataFrame):
         if not (columns := _header_columns(map(str, source.columns))):
-            raise ValueError(
-                f"the table needs chrom, start and end, but has {listing(source.columns)}"
-            )
+            present = listing(source.columns)
+            raise ValueError(f"the table needs chrom, start and end, but has {present}")
         table = pd.DataFrame({role: source.iloc[:, j].to_numpy() for role, j in columns.items()})
         return _checked(table, _Place(None))
 
@@ -113,16 +112,11 @@ def _read_fields(path: FileName) -> pd.DataFrame:
         head.append(entry)
         content += not _is_remark(entry[1])
     columns, fixed, header = _layout(head, path)
-    rows, place, chunks = (
-        _rows(itertools.chain(head, lines), columns, fixed, header),
-        _Place(path),
-        [],
-    )
+    rows = _rows(itertools.chain(head, lines), columns, fixed, header)
+    whole, chunks = _Place(path).whole_numbers, []
     while chunk := dict(itertools.islice(rows, _CHUNK)):
         table = pd.DataFrame(list(chunk.values()), list(chunk), list(columns), dtype=object)
-        chunks.append(
-            table.assign(**{end: place.whole_numbers(table[end]) for end in ("start", "end")})
-        )
+        chunks.append(table.assign(start=whole(table["start"]), end=whole(table["end"])))
     if not chunks:
         raise FileError(path, "holds no intervals")
     return pd.concat(chunks)
@@ -180,41 +174,38 @@ def _checked(table: pd.DataFrame, place: _Place, *, origin: int = 0) -> pd.DataF
     place.require(start >= origin, start, f"start must be at least {origin}")
     place.require(end >= start, end, "end must not come before start")
     result = pd.DataFrame({"chrom": chrom, "start": start - origin, "end": end})
-
-    if "strand" in table:
-        spellings = {
-            "1": "+",
-            "+1": "+",
-            "-1": "-",
-            "\N{MINUS SIGN}": "-",
-            "*": ".",
-            "?": ".",
-            "": ".",
-        }
-        written = table["strand"].astype(str).where(table["strand"].notna(), "")
-        strand = written.replace(spellings)
-        # A BED file's sixth column may hold anything, and a column of ones is no strand.
-        if written.isin(["+", "-"]).any() or (set(strand) <= set("+-.") and "-" in set(strand)):
-            place.require(strand.isin(["+", "-", "."]), written, "strand must be +, - or .")
-            result["strand"] = strand
-    if role := next((role for role in ("summit", "peak") if role in table), None):
-        written = (
-            table[role].astype(object).where(table[role].notna(), "").replace(["", ".", "NA"], "-1")
-        )
-        if role == "summit" or written.astype(str).str.fullmatch(_WHOLE).any():  # or peaks' names
-            summit = place.whole_numbers(written).where(lambda value: value != -1)
-            is_offset = (
-                role == "peak" or not (summit > end - start).any() and (summit < start).any()
-            )
-            summit = summit + start * is_offset
-            place.require(
-                summit.isna() | summit.between(start, end),
-                written,
-                "the summit must lie in its interval",
-            )
-            if summit.notna().any():
-                result["summit"] = summit if summit.hasnans else summit.astype(np.int64)
+    if "strand" in table and (strand := _strands(table["strand"], place)) is not None:
+        result["strand"] = strand
+    if name := next((name for name in ("summit", "peak") if name in table), None):
+        summit = _summits(table[name], start, end, place)
+        if summit is not None and summit.notna().any():
+            result["summit"] = summit if summit.hasnans else summit.astype("int64")
     return result.reset_index(drop=True)
+
+
+def _strands(column: pd.Series, place: _Place) -> pd.Series | None:
+    """None if it holds no strands: a BED file's sixth column may be anything, such as all ones."""
+    written = column.astype(str).where(column.notna(), "")
+    strand = written.replace(_STRANDS)
+    if not written.isin(["+", "-"]).any() and not {"-"} <= set(strand) <= set("+-."):
+        return None
+    place.require(strand.isin(["+", "-", "."]), written, "strand must be +, - or .")
+    return strand
+
+
+def _summits(
+    column: pd.Series, start: pd.Series, end: pd.Series, place: _Place
+) -> pd.Series | None:
+    """Positions on the chromosome, or None for a column called "peak" that holds names."""
+    written = column.astype(object).where(column.notna(), "").replace(["", ".", "NA"], "-1")
+    if column.name == "peak" and not written.astype(str).str.fullmatch(_WHOLE).any():
+        return None
+    summit = place.whole_numbers(written).where(lambda value: value != -1)
+    if column.name == "peak" or ((summit < start).any() and not (summit > end - start).any()):
+        summit += start  # they are offsets
+    inside = summit.isna() | summit.between(start, end)
+    place.require(inside, written, "the summit must lie in its interval")
+    return summit
 
 
 def read_sizes(path: FileName) -> dict[str, int]:
@@ -227,22 +218,14 @@ def read_sizes(path: FileName) -> dict[str, int]:
     ...     read_sizes(path)
     {'chr16': 90354753}
     """
-    rows = {
-        n: [*re.split(r"[\s,;]+", line.strip()), ""][:2]
-        for n, line in numbered_lines(path)
-        if not _is_remark(line)
-    }
-    table = pd.DataFrame(
-        list(rows.values()), index=list(rows), columns=["chrom", "length"], dtype=object
-    )
+    lines = {number: line for number, line in numbered_lines(path) if not _is_remark(line)}
+    rows = [[*re.split(r"[\s,;]+", line.strip()), ""][:2] for line in lines.values()]
+    table = pd.DataFrame(rows, list(lines), ["chrom", "length"], dtype=object)
     table, place = table[~table["chrom"].str.lower().isin(_NAMES["chrom"])], _Place(path)
     if table.empty:
         place.fail("holds no chromosome lengths")
     lengths = place.whole_numbers(table["length"])
     place.require(lengths > 0, lengths, "length must be positive")
-    place.require(
-        lengths == lengths.groupby(table["chrom"]).transform("first"),
-        lengths,
-        "a chromosome must have one length",
-    )
+    first = lengths.groupby(table["chrom"]).transform("first")
+    place.require(lengths == first, lengths, "a chromosome must have one length")
     return dict(zip(table["chrom"], lengths.tolist(), strict=True))

@@ -23,9 +23,8 @@ def staged(path: FileName | None, *, protected: Iterable[FileName | None]) -> It
         return
     target = Path(path).resolve()
     for other in filter(None, protected):
-        if target == Path(other).resolve() or (
-            target.exists() and Path(other).exists() and target.samefile(other)
-        ):
+        linked = target.exists() and Path(other).exists() and target.samefile(other)
+        if linked or target == Path(other).resolve():
             raise FileError(path, "is also an input or another output, so it will not be written")
     if target.exists() and not target.is_file():
         raise FileError(path, "is not a regular file")
@@ -63,8 +62,7 @@ def write_bedgraph(fits: Mapping[str, IntensityFit], file: TextIO) -> None:
         pieces = np.union1d(edges, np.clip(marks, low, high))  # a peak may be narrower than a base
         x, dx = gauss_legendre(pieces, 3)
         events = np.add.reduceat(fit(x) * dx, 3 * np.searchsorted(pieces, edges[:-1]))
-        for start, end, count in zip(edges[:-1], edges[1:], events, strict=True):
-            # bigWig holds single precision, in which anything smaller is zero anyway.
-            file.write(
-                f"{chrom}\t{start:.0f}\t{end:.0f}\t{max(1e6 * count / (end - start), 1e-30):.7g}\n"
-            )
+        # bigWig holds single precision, in which anything smaller is zero anyway.
+        rates = np.maximum(1e6 * events / np.diff(edges), 1e-30)
+        for start, end, rate in zip(edges[:-1], edges[1:], rates, strict=True):
+            file.write(f"{chrom}\t{start:.0f}\t{end:.0f}\t{rate:.7g}\n")

@@ -15,9 +15,8 @@ from deconvlib.io.text import FileError, FileName, listing, numbered_lines, spli
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")  # 1,234: thousands, or three decimals?
-_REMARK = re.compile(
-    r'\s*"?#(?!N/A|DIV/0|VALUE!|REF!|NUM!|NAME\?|NULL!)'
-)  # but no spreadsheet error
+# A comment starts with a hash, but so does a spreadsheet's error in the first cell.
+_REMARK = re.compile(r'\s*"?#(?!N/A|DIV/0|VALUE!|REF!|NUM!|NAME\?|NULL!)')
 _NO_COORDINATE = {"", "id", "index", "frame", "intensity", "time", "t"}
 _LOOKAHEAD = 500  # lines from which the layout is told
 
@@ -114,7 +113,7 @@ def _separator(lines: list[str]) -> str | None:
     """The first separator under which most lines hold two numbers."""
     for separator in ("\t", ";", None, ","):
         counts = [sum(map(_is_number, split(line, separator))) for line in lines[-50:]]
-        fits = counts and counts[-1] >= 2 or sum(count >= 2 for count in counts) > len(counts) / 2
+        fits = (counts and counts[-1] >= 2) or sum(n >= 2 for n in counts) > len(counts) / 2
         # "1, 2, 3" also splits at blanks, into what look like decimals cut short.
         if fits and (separator or not re.search(r",\s|\s,", lines[-1])):
             return separator
@@ -145,22 +144,16 @@ def _preamble(rows: list[Row], remarks: set[int], width: int, numeric: list[int]
     """The title, header and count before the data. A faulty first point is none of them."""
 
     def is_data(number: int, fields: list[str]) -> bool:
-        numbers = sum(_is_value(fields[j]) for j in numeric if j < len(fields))
-        if number in remarks or _is_count(fields):
+        values = sum(_is_value(fields[j]) for j in numeric if j < len(fields))
+        if number in remarks or _is_count(fields) or values == 0:
             return False
-        return numbers > 0 and (
-            len(fields) == width and numbers >= len(numeric) - 1 or _is_value(fields[0])
-        )
+        return _is_value(fields[0]) or (len(fields) == width and values >= len(numeric) - 1)
 
-    full = next(
-        (
-            i
-            for i, (n, f) in enumerate(rows)
-            if n not in remarks and len(f) == width and all(_is_number(f[j]) for j in numeric)
-        ),
-        len(rows),
-    )
-    start = full
+    def is_point(number: int, fields: list[str]) -> bool:
+        whole = number not in remarks and len(fields) == width
+        return whole and all(_is_number(fields[j]) for j in numeric)
+
+    start = next((i for i, row in enumerate(rows) if is_point(*row)), len(rows))
     while start and is_data(*rows[start - 1]):
         start -= 1
     return rows[:start]
@@ -183,10 +176,8 @@ def _choose(
     folded = [name.casefold() for name in names]
     offer = f"it has numbers in {listing(names[j] or j for j in numeric)} (positions count from 0)"
     if columns is None:
-        doubtful = (
-            len(numeric) == 3 and any(names) and any(folded[j] in _NO_COORDINATE for j in numeric)
-        )
-        if len(numeric) > 3 or doubtful:
+        doubtful = any(names) and any(folded[j] in _NO_COORDINATE for j in numeric)
+        if len(numeric) > 3 or (len(numeric) == 3 and doubtful):
             raise FileError(path, f"choose the columns that hold the coordinates; {offer}")
         is_xyz = {folded[j] for j in numeric} <= set("xyz")
         return sorted(numeric, key=folded.__getitem__) if is_xyz else numeric

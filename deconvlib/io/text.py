@@ -40,9 +40,8 @@ def numbered_lines(path: FileName) -> Iterator[tuple[int, str]]:
                 if line.strip(' \t\n,;"\xa0'):
                     yield number, line.rstrip("\n")
     except (OSError, EOFError, zlib.error) as error:
-        raise FileError(
-            path, f"cannot be read ({getattr(error, 'strerror', None) or error})"
-        ) from None
+        cause = getattr(error, "strerror", None) or error
+        raise FileError(path, f"cannot be read ({cause})") from None
 
 
 def split(line: str, separator: str | None) -> list[str]:
@@ -75,9 +74,8 @@ def _check_limits(file: IO[bytes], path: FileName) -> None:
         end = b"\n" if b"\n" in block else b"\r"
         first, last = block.find(end), block.rfind(end)
         if unfinished + (len(block) if first < 0 else first) > MAX_LINE_BYTES:
-            raise FileError(
-                path, f"is longer than the limit of {MAX_LINE_BYTES:,} bytes", lines + 1
-            )
+            cause = f"is longer than the limit of {MAX_LINE_BYTES:,} bytes"
+            raise FileError(path, cause, lines + 1)
         unfinished = unfinished + len(block) if last < 0 else len(block) - last - 1
         size, lines = size + len(block), lines + block.count(end)
         if lines > MAX_LINES:
