@@ -13,3 +13,4 @@ dependencies:
   - pip:
       # The rest comes from pyproject.toml: conda-forge lacks some of the Sphinx extensions.
       - -e .[test]
+      - jupyterlab-open-url-parameter>=0.4,<1  # how the Binder button hands over its notebook

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 from jupyter_cache import get_cache
@@ -20,13 +21,17 @@ def _link_repository(app: Sphinx, config: Config) -> None:
             repository_branch=os.environ["GITHUB_REF_NAME"],
             use_repository_button=True,
             use_source_button=True,
-            launch_buttons={
-                "binderhub_url": "https://mybinder.org",
-                "notebook_interface": "jupyterlab",
-            },
         )
     else:  # Jupyter Book's default points at its own repository
-        config.html_theme_options.update(repository_url="", launch_buttons={})
+        config.html_theme_options["repository_url"] = ""
+    config.html_theme_options["launch_buttons"] = {}  # the theme's would open the MyST source
+
+
+def binder_script(repository: str, branch: str, notebook: str) -> str:
+    """Start Binder on the repository, and have its JupyterLab fetch `notebook` from this site."""
+    binder = f"https://mybinder.org/v2/gh/{quote(repository)}/{quote(branch, safe='')}"
+    lab = f"'lab?fromURL=' + encodeURIComponent(new URL('{notebook}', location))"
+    return f"window.open('{binder}?urlpath=' + encodeURIComponent({lab}))"
 
 
 def _offer_notebook(
@@ -40,16 +45,17 @@ def _offer_notebook(
     Path(app.outdir, "notebooks").mkdir(exist_ok=True)
     titles = {Path(name).name: title.astext() for name, title in app.env.titles.items()}
     nbformat.write(standalone(executed, titles, app.config), Path(app.outdir, target))
-    context["header_buttons"].append(
-        {
-            "type": "javascript",
-            "javascript": "Object.assign(document.createElement('a'), "
-            f"{{href: '{context['pathto'](target, 1)}', download: ''}}).click()",
-            "tooltip": "Download this page as a notebook",
-            "icon": "fas fa-download",
-            "label": "download-notebook",
-        }
-    )
+    address = context["pathto"](target, 1)
+
+    def button(label: str, icon: str, tooltip: str, script: str) -> None:
+        look = {"label": label, "icon": f"fas fa-{icon}", "tooltip": tooltip}
+        context["header_buttons"].append({"type": "javascript", "javascript": script, **look})
+
+    link = f"Object.assign(document.createElement('a'), {{href: '{address}', download: ''}})"
+    button("download-notebook", "download", "Download this page as a notebook", f"{link}.click()")
+    if repository := os.environ.get("GITHUB_REPOSITORY"):
+        script = binder_script(repository, os.environ["GITHUB_REF_NAME"], address)
+        button("launch-binder", "rocket", "Run this page on Binder", script)
 
 
 def setup(app: Sphinx) -> None:
