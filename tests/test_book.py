@@ -33,6 +33,13 @@ def test_the_students_copy_loses_the_solutions_and_nothing_else(monkeypatch, pat
     assert copy.startswith(text.partition(":::{solution-start}")[0])
 
 
+def test_chapters_are_cited_by_their_right_numbers():
+    pages = re.findall(r"file: book/(\S+)", (BOOK.parent / "_toc.yml").read_text(encoding="utf-8"))
+    text = "".join(path.read_text(encoding="utf-8") for path in BOOK.glob("*.md"))
+    cited = re.findall(r"Chapter (\d+) <([\w-]+)>", text)
+    assert cited and all(pages[int(number)] == name for number, name in cited)  # 0 is the notation
+
+
 @pytest.mark.parametrize("module", MODULES, ids=lambda module: module.__name__)
 def test_every_public_function_has_an_example(module):
     for name, function in inspect.getmembers(module, inspect.isfunction):

@@ -39,6 +39,11 @@ def replicates(quick: int, full: int) -> int:
     return full if FULL else quick
 
 
+def power_of_ten(power: int) -> str:
+    """Such as 10⁻³, for a table."""
+    return "10" + str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
 def numbers(**texts: object) -> None:
     """Make formatted results available to the prose, as {glue:text}`name`."""
     for name, text in texts.items():

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy import special
 
 import deconvlib as dl
-from chapter_figures import panels, replicates
+from chapter_figures import panels, power_of_ten, replicates
 from deconvlib import montecarlo
 from deconvlib.sphere import HarmonicDensity, Noise, Scenario
 from deconvlib.style import COLORS
@@ -101,7 +101,12 @@ def cost_table() -> pd.DataFrame:
         }
         for z in (0.9, 1.5, 3)
     }
-    return pd.DataFrame(columns).map(lambda v: f"{v:.1f}" if v < 100 else f"{v:.0e}")
+    return pd.DataFrame(columns).map(lambda v: f"{v:.1f}" if v < 100 else _rounded(v))
+
+
+def _rounded(value: float) -> str:
+    digit, power = f"{value:.0e}".split("e")
+    return f"{digit} × {power_of_ten(int(power))}"
 
 
 def coefficient_errors() -> dict[float, np.ndarray]:

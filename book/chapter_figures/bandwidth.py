@@ -38,7 +38,7 @@ def eta_widget(fit: KernelIntensity, scenario: Scenario) -> None:
         right.plot(x, chosen(x), color=COLORS["paper"], label="estimate")
         right.plot(x, scenario.intensity(x), color=COLORS["truth"], label="truth")
         error = dl.poisson.l2_error(chosen, scenario.intensity)
-        right.set(xlabel="position x", ylabel="intensity", title=f"error {error:.2f}")
+        right.set(xlabel="position", ylabel="intensity", title=f"error {error:.2f}")
         right.set_ylim(-0.5, 2.5)
         right.legend(loc="upper center", ncols=2)
         return figure

@@ -20,7 +20,8 @@ def entries(rows: pd.DataFrame) -> Markdown:
             f"**{row.number}** · `{row.claim}` · {'holds' if row.passed else '**FAILS**'}\\\n"
             f"{_text(row.statement)}\\\n"
             f"*{row.evidence[0].upper()}{row.evidence[1:]}.* {_text(row.compared)} "
-            f"Found: {row.note} (measure {row.measured:.2g}, tolerance {row.tolerance:.2g})."
+            f"Found: {row.note}"
+            + ("." if row.evidence == "inequality" else f" (tolerance {row.tolerance:.2g}).")
             for row in rows.itertuples()
         )
     )

@@ -38,7 +38,7 @@ X = (np.arange(600) + 0.5) / 600
 
 def _truth(ax: Axes, truth: Intensity, x: np.ndarray = X) -> None:
     ax.plot(x, truth(x), color=COLORS["truth"], lw=1, label="truth", zorder=3)
-    ax.set(xlabel="position x", xlim=(x[0], x[-1]))
+    ax.set(xlabel="position", xlim=(x[0], x[-1]))
 
 
 @cache
@@ -99,7 +99,7 @@ def penalty_widget(y: np.ndarray, a: float, n: float) -> None:
             _truth(top, SPIKE)
             top.set(title=f"{title}\n{fit.degrees_of_freedom:.0f} degrees of freedom", xlabel="")
             bottom.semilogy(places, fit.variances / even, color=COLORS[role])
-            bottom.set_xlabel("position x")
+            bottom.set_xlabel("position")
         axes[0, 0].set(ylabel="intensity", ylim=(0, 10))
         axes[1, 0].set(ylabel="relative $v_j$", ylim=(2e-4, 5e3))
         return figure

@@ -130,8 +130,9 @@ def spread_widget(study: Study) -> None:
         lines[0].set_label(f"{len(curves)} estimates")
         ax.plot(x, scenario.intensity(x), color=COLORS["truth"], label="truth $f_X$")
         blurred = scenario.intensity.blurred(x, a)
-        ax.plot(x, blurred, "--", color=COLORS["truth"], lw=1, label="blurred $f_Y$")
-        ax.set(xlabel="position x", ylabel="intensity", xlim=(0, 10), ylim=(-0.5, 1.2))
+        ax.plot(x, blurred, color="white", lw=3)  # or it is lost among the plain estimates
+        ax.plot(x, blurred, "--", color=COLORS["naive"], lw=1.8, label="blurred $f_Y$")
+        ax.set(xlabel="position", ylabel="intensity", xlim=(0, 10), ylim=(-0.5, 1.2))
         ax.set_title(f"median error {outcome.errors[method].median():.2f}")
         ax.legend(loc="upper right", frameon=True, edgecolor="none", framealpha=0.9)
         return figure
@@ -165,7 +166,7 @@ def reconstructions(study: Study, scenarios: list[Scenario]) -> None:
                 ax.plot(x, curve, color=color, lw=0.9, label=method, zorder=layer)
         if scenario in LAPLACE:
             ax.set_ylim(-0.5, 1.2)
-    figure.supxlabel("position x", fontsize=10)
+    figure.supxlabel("position", fontsize=10)
     figure.supylabel("intensity", fontsize=10)
     figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=5)
 

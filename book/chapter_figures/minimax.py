@@ -65,7 +65,7 @@ def balance_widget(terms: Terms) -> None:
         left.plot(x, fit(x), color=COLORS["oracle"], label="estimate")
         left.plot(x, scenario.intensity(x), color=COLORS["truth"], lw=1, label="truth")
         top = 1.35 * scenario.intensity(x).max() + 0.1
-        left.set(xlabel="position x", ylabel="intensity", ylim=(-0.2, top))
+        left.set(xlabel="position", ylabel="intensity", ylim=(-0.2, top))
         left.set_title(f"best bandwidth {h:.2f}")
         left.legend(loc="upper center", ncols=2)
         right.loglog(table["squared_bias"], "--", color=COLORS["accent"], label="squared bias")

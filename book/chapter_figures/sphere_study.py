@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy import stats
 
-from chapter_figures import panels, replicates
+from chapter_figures import panels, power_of_ten, replicates
 from deconvlib import montecarlo
 from deconvlib.sphere import (
     SCENARIOS,
@@ -160,8 +160,7 @@ def error_table(table: pd.DataFrame) -> pd.DataFrame:
     def text(errors: pd.Series) -> str:
         power = int(np.floor(np.log10((errors**2).mean())))
         squares = errors**2 / 10.0**power
-        exponent = str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-        return f"({squares.mean():.1f} ± {squares.sem():.1f}) × 10{exponent}"
+        return f"({squares.mean():.1f} ± {squares.sem():.1f}) × {power_of_ten(power)}"
 
     rows = {
         f"{n:,}": [paper_order(n), len(group), text(group.known), text(group.unknown)]

@@ -19,6 +19,7 @@ CITATIONS = {"bonnet2022": "Bonnet et al. (2022)", "capitao": "Capitao-Miniconi 
 _BOX = re.compile(r"^(:{3,})\{([\w:-]+)\} *(.*)\n((?::[\w-]+:.*\n)*)((?:.*\n)*?)\1$", re.M)
 _EQUATION = re.compile(r"\n\$\$ \(([\w-]+)\)")
 _ROLE = re.compile(r"\{([a-z:]+)\}`([^`]+)`")
+_CHAPTER = re.compile(r"Chapter \d+ <([\w-]+)>")
 _FOLDED = {"jupyter": {"source_hidden": True}}
 
 
@@ -28,6 +29,7 @@ def standalone(chapter: NotebookNode, titles: Mapping[str, str], config: object)
     pages = {name: f"“{title}”" for name, title in titles.items()}
 
     def inline(text: str) -> str:
+        text = _CHAPTER.sub(r"\1", text)  # a lone notebook has no chapter numbers
         return _ROLE.sub(lambda role: (pages if role[1] == "doc" else names)[role[2]], text)
 
     cells = []
