@@ -12,8 +12,9 @@ from deconvlib._compile import compiled
 
 _BLOCK = 1024  # points whose waves fit in the processor's cache
 _SHARE = 2**15  # points per task; fixed, so that the sum is the same on any number of threads
-_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
-_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
+# As tuples, these would keep the compiler from vectorising the loop.
+_COSINE = np.array([(-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1)])
+_SINE = np.array([(-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1)])
 
 
 def mean_over_points(block_sum: Callable[[Array], Array], z: Array) -> Array:
