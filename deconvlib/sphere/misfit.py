@@ -49,7 +49,7 @@ class Misfit:
 
     def __str__(self) -> str:
         if self.unresolved:
-            return "no sphere is resolved: the points may be noise about one point"
+            return "no sphere is resolved, so the points may be noise about one point"
         if np.isnan(self.shape):
             return "too few points to check the model"
         faults = ["the points are not round"] * self.not_round

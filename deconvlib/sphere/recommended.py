@@ -151,13 +151,17 @@ def fit_sphere(points: ArrayLike, *, method: Method = "auto") -> SphereFit:
         solution = helmholtz_solution(z, pilot, scatter)
 
     sphere, angular = solution.sphere.in_units_of(cloud), solution.density
+    covariance = solution.covariance
+    if misfit.unresolved:  # with a radius of zero, the centre would be the points' mean
+        doubt = np.r_[0, solution.sphere.center - inliers.mean(axis=0)]
+        covariance = covariance + np.outer(doubt, doubt)
     if angular is None and d == 2:
         angular = CircularDensity.smoothing(inliers - solution.sphere.center)
     return SphereFit(
         radius=sphere.radius,
         center=sphere.center,
         method=solution.method,
-        covariance=scale**2 * solution.covariance,
+        covariance=scale**2 * covariance,
         degrees_of_freedom=float(solution.degrees_of_freedom),
         noise_sd=scale * solution.noise_sd,
         noise_components=solution.noise_components,

@@ -172,6 +172,10 @@ def test_noise_about_one_point_is_given_no_radius(rng, d, n, law):
     assert len(unresolved) >= stats.binom.ppf(1e-3, 40, 0.95)
     assert all(fit.radius_interval()[0] == 0 for fit in unresolved)
     assert all(fit.radius_se >= fit.radius / 2 for fit in unresolved)
+    for fit in unresolved:
+        low, high = fit.center_interval()
+        mean = fit.points.mean(axis=0)
+        assert fit.clutter or np.all((low < mean) & (mean < high))
     assert "unresolved" in repr(unresolved[0]) and "no sphere" in str(unresolved[0].misfit)
 
 
