@@ -1,4 +1,4 @@
-"""Part I: the intensity of a Poisson process seen through uniform noise."""
+"""The intensity of a Poisson process seen through uniform noise."""
 
 from deconvlib.poisson.bandwidth import Selection
 from deconvlib.poisson.baselines import (

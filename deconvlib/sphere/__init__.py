@@ -1,4 +1,4 @@
-"""Part II: a circle or a sphere seen through noise of unknown law."""
+"""A circle or a sphere seen through noise of unknown law."""
 
 from deconvlib.sphere.bessel import (
     ball_mean,

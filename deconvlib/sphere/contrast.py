@@ -84,7 +84,7 @@ class Contrast:
 
     @property
     def dimension(self) -> int:
-        """d."""
+        """The number of coordinates."""
         return self.rest.shape[1] + 1
 
     @property

@@ -72,12 +72,12 @@ class Scenario:
 
     @property
     def dimension(self) -> int:
-        """d."""
+        """The number of coordinates."""
         return len(self.noise)
 
     @property
     def center(self) -> Array:
-        """The centre as far as it can be identified: shifted by the mean of the noise."""
+        """The centre as far as it can be identified, which is shifted by the mean of the noise."""
         return np.array([noise.mean for noise in self.noise])
 
     def simulate(self, n: int, *, rng: Seed = None) -> Array:
