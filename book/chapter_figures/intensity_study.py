@@ -128,7 +128,7 @@ def spread_widget(study: Study) -> None:
         curves = outcome.curves[:, [*METHODS].index(method)]
         lines = ax.plot(x, curves.T, color=METHODS[method], lw=0.6, alpha=0.5)
         lines[0].set_label(f"{len(curves)} estimates")
-        ax.plot(x, scenario.intensity(x), color=COLORS["truth"], label="truth $f_X$")
+        ax.plot(x, scenario.intensity(x), color=COLORS["truth"], label="truth $f_X$", zorder=3)
         blurred = scenario.intensity.blurred(x, a)
         ax.plot(x, blurred, color="white", lw=3)  # or it is lost among the plain estimates
         ax.plot(x, blurred, "--", color=COLORS["naive"], lw=1.8, label="blurred $f_Y$")
