@@ -44,6 +44,7 @@ sphinx:
     html_theme_options:
       navbar_persistent: []  # otherwise the sidebar button is dead
       use_download_button: false
+    latex_domain_indices: false  # they would list the boxes by their internal labels
     latex_elements:
       extraclassoptions: oneside
       # Number the chapters and the equations as the site does.
