@@ -209,9 +209,8 @@ def coverage():
 
 
 def untuned():
-    table = pd.DataFrame(
-        measure(name, draw, n) for name, draw in UNTUNED.items() for n in (100, 1000, 100_000)
-    )
+    sizes = 100, 1000, 10_000, 100_000
+    table = pd.DataFrame(measure(name, draw, n) for name, draw in UNTUNED.items() for n in sizes)
     middle = table[table["n"] == "1,000"]
     summary = goals(
         (

@@ -64,7 +64,7 @@ def intensity_rows():
         "KDEpy's ISJ",
         isj,
         1,
-        repeats=21,
+        repeats=301,  # the two are close, and a few dozen runs scatter by a tenth
     )
     yield against("`fit_intensity`, n = 1e6", likelihood(y, 0.05, 10**6), "ISJ", isj, 10)
     yield against("The same, a width per event", likelihood(varied, a, 10**6), "ISJ", isj, 30)
