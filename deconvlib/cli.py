@@ -118,7 +118,9 @@ def _intensity(arguments: argparse.Namespace) -> int:
     with (
         staged(arguments.output, protected=inputs) as output,
         staged(arguments.plot, protected=(*inputs, arguments.output)) as plot,
-        open(output, "w", encoding="utf-8", newline="") if output else nullcontext() as file,
+        open(output, "w", encoding="utf-8", newline="")
+        if output
+        else nullcontext(sys.stdout) as file,
         _blaming(*inputs),
     ):
         intervals, summits = _chosen_intervals(arguments), not arguments.ignore_summits
@@ -127,7 +129,7 @@ def _intensity(arguments: argparse.Namespace) -> int:
             anchors = dl.read_intervals(arguments.around, feature=arguments.anchor_feature)
             reach = 2000 if arguments.reach is None else arguments.reach
             profile = dl.genome.profile_around(intervals, anchors, reach=reach, summits=summits)
-            profile.to_csv(file or sys.stdout, sep="\t", index=False, float_format="%.7g")
+            profile.to_csv(file, sep="\t", index=False, float_format="%.7g")
             used = anchors["chrom"].isin(intervals["chrom"]).sum()
             _say(f"events per kb per anchor, from the {used} anchors on those chromosomes")
             if plot:
@@ -135,7 +137,7 @@ def _intensity(arguments: argparse.Namespace) -> int:
         else:
             lengths = read_sizes(arguments.sizes) if arguments.sizes else None
             fits = dl.genome.fit_chromosomes(intervals, lengths=lengths, summits=summits)
-            write_bedgraph(fits, file or sys.stdout)
+            write_bedgraph(fits, file)
             if plot:
                 pictures.chromosomes(fits).savefig(plot)
     _say(f"{len(intervals) - exact} intervals deconvolved, {exact} placed at their summits")
@@ -144,9 +146,12 @@ def _intensity(arguments: argparse.Namespace) -> int:
 
 def _chosen_intervals(arguments: argparse.Namespace) -> pd.DataFrame:
     intervals, chrom = dl.read_intervals(arguments.file, feature=arguments.feature), arguments.chrom
-    if chrom is not None and chrom not in (present := intervals["chrom"].unique()):
+    if chrom is None:
+        return intervals
+    present = intervals["chrom"].unique()
+    if chrom not in present:
         raise FileError(arguments.file, f"has no chromosome {chrom!r}, only {listing(present)}")
-    return intervals if chrom is None else intervals[intervals["chrom"] == chrom]
+    return intervals[intervals["chrom"] == chrom]
 
 
 def _sphere(arguments: argparse.Namespace) -> int:

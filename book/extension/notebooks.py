@@ -18,8 +18,8 @@ BOOK = Path(__file__).parents[1]
 CITATIONS = {"bonnet2022": "Bonnet et al. (2022)", "capitao": "Capitao-Miniconi and Gassiat"}
 _BOX = re.compile(r"^(:{3,})\{([\w:-]+)\} *(.*)\n((?::[\w-]+:.*\n)*)((?:.*\n)*?)\1$", re.M)
 _EQUATION = re.compile(r"\n\$\$ \(([\w-]+)\)")
-_ROLE = re.compile(r"\{([a-z:]+)\}`([^`]+)`")
-_CHAPTER = re.compile(r"Chapter \d+ <([\w-]+)>")
+# A role may give its own words, as in {doc}`Chapter 3 <variance>`. We go by its target alone.
+_ROLE = re.compile(r"\{([a-z:]+)\}`(?:[^`<]*<)?([^`<>]+)>?`")
 _FOLDED = {"jupyter": {"source_hidden": True}}
 
 
@@ -29,7 +29,6 @@ def standalone(chapter: NotebookNode, titles: Mapping[str, str], config: object)
     pages = {name: f"“{title}”" for name, title in titles.items()}
 
     def inline(text: str) -> str:
-        text = _CHAPTER.sub(r"\1", text)  # a lone notebook has no chapter numbers
         return _ROLE.sub(lambda role: (pages if role[1] == "doc" else names)[role[2]], text)
 
     cells = []

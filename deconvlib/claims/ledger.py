@@ -108,12 +108,19 @@ def check(
 def _row(name: str, entry: Claim, trial: Trial) -> dict[str, Any]:
     statement, compared = (" ".join(p.split()) for p in str(entry.check.__doc__).split("\n\n"))
     outcome = entry.check(trial)
-    return (
-        {"claim": name, "paper": entry.paper, "number": entry.number}
-        | {"statement": statement, "compared": compared, "evidence": outcome.evidence}
-        | {"measured": outcome.measured, "tolerance": outcome.tolerance, "note": outcome.note}
-        | {"departure": outcome.printed is not None, "passed": outcome.passed}
-    )
+    return {
+        "claim": name,
+        "paper": entry.paper,
+        "number": entry.number,
+        "statement": statement,
+        "compared": compared,
+        "evidence": outcome.evidence,
+        "measured": outcome.measured,
+        "tolerance": outcome.tolerance,
+        "note": outcome.note,
+        "departure": outcome.printed is not None,
+        "passed": outcome.passed,
+    }
 
 
 def _trial(rng: Seed, effort: float) -> Trial:

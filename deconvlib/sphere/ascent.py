@@ -1,7 +1,7 @@
 """Maximise the likelihood of one `Ring`.
 
 The outer product of the scores is a free estimate of the curvature, so we start from it and return
-to it every few steps. BFGS updates mend it in between. scipy's optimisers have no such restart.
+to it every few steps. BFGS updates mend it in between.
 """
 
 from dataclasses import dataclass

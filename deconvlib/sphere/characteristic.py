@@ -30,7 +30,8 @@ def empirical_characteristic(points: ArrayLike, t: ArrayLike) -> Array:
     >>> complex(empirical_characteristic([[1, 0], [-1, 0]], [np.pi, 5]).round(9)).real
     -1.0
     """
-    y, t = np.array(finite_array(points, "points"), order="C"), finite_array(t, "t")
+    y = np.require(finite_array(points, "points"), requirements=["C", "W"])
+    t = finite_array(t, "t")
     if y.ndim != 2 or len(y) == 0 or t.shape[-1:] != y.shape[1:]:
         raise ValueError(f"points (n, d) and t (..., d) must agree, but are {y.shape}, {t.shape}")
     flat = np.array(t.reshape(-1, y.shape[1]), order="C")

@@ -99,13 +99,12 @@ def minimum_contrast(
     tuning = Tuning(cloud)
     z, scale, (n, d) = tuning.cloud.z, tuning.cloud.scale, cloud.z.shape
     nu, radii = tuning.nu(nu), tuning.radii(radius_bounds)
-    if density is None or order is not None:
-        fitted = tuning.order(order, nu)
-    else:
-        fitted = 0 if density is uniform else tuning.limits.greatest_order
     if density is None:
+        fitted = tuning.order(order, nu)
         starts = tuning.starts(radii, fitted)
     else:
+        enough = 0 if density is uniform else tuning.limits.greatest_order
+        fitted = enough if order is None else tuning.order(order, nu)
         known = HarmonicDensity.of(density, dimension=d, order=fitted)
         starts = np.tile(known.coefficients, (len(radii), 1, 1))
 

@@ -50,11 +50,10 @@ class Tuning:
         bulk = few[in_bulk(few)]
         mean, spread = bulk.mean(axis=0), float(np.sqrt(bulk.var(axis=0).sum()))
         if not 0.9 < spread < 1.1:
-            z = (cloud.z - mean) / spread
+            z, bulk = (cloud.z - mean) / spread, (bulk - mean) / spread
             cloud = Cloud(z, cloud.mean + cloud.scale * mean, cloud.scale * spread)
         self.cloud, self.few, self.limits = cloud, subsample(cloud.z, _LOOKED_AT), _LIMITS[self.d]
-        is_light = len(bulk) == len(few)
-        self.pilot = hyper(distinct(self.few)) if is_light else find_pilot(self.few).sphere
+        self.pilot = hyper(bulk) if len(bulk) == len(few) else find_pilot(self.few).sphere
 
     def nu(self, given: float | None) -> float:
         """As high as the greatest order can follow."""
