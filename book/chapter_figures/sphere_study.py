@@ -1,6 +1,8 @@
-"""The simulation study of Section 5 of the preprint, and two experiments on its open questions."""
+"""The simulation study of Section 5 of the preprint, and two experiments that go beyond it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,13 +23,12 @@ from deconvlib.sphere import (
     uniform,
 )
 from deconvlib.sphere.characteristic import BesselSeries
-from deconvlib.sphere.harmonics import degrees
+from deconvlib.sphere.harmonics import degrees, on_circle
 from deconvlib.style import COLORS
-from deconvlib.widgets import Control, explore
+from deconvlib.widgets import Control, explore, with_new_samples
 
-SIZES = [100, 200, 300, 400, 500, 1000, 2000, 3000, 5000, 10_000]
-SIZES += [50_000, 75_000, 100_000, 300_000, 500_000, 800_000, 1_000_000]
-NU, RADIUS = 0.5, 3.0
+NU = 0.5
+RADIUS = 3.0
 ROLES = {"known": "oracle", "unknown": "paper"}
 MARKERS = {"known": "s", "unknown": "o"}
 OFFSETS = {"known": 0.96, "unknown": 1.04}  # so that the two sets of points do not hide each other
@@ -38,13 +39,13 @@ BALL = Scenario(
 )
 
 
-def errors_of_both(rng: np.random.Generator, scenario: str, n: int) -> dict[str, float]:
+def errors_of_both(rng: np.random.Generator, scenario: Scenario, n: int) -> dict[str, float]:
     """One sample, fitted with the paper's settings: with the density known, then unknown."""
-    y, density = SCENARIOS[scenario].simulate(n, rng=rng), SCENARIOS[scenario].density
-    order = None if density is uniform else 8  # enough harmonics to hold the true density
-    known = minimum_contrast(y, nu=NU, density=density, order=order)
+    y = scenario.simulate(n, rng=rng)
+    order = None if scenario.density is uniform else 8  # enough harmonics to hold the true density
+    known = minimum_contrast(y, nu=NU, density=scenario.density, order=order)
     unknown = minimum_contrast(y, nu=NU, order=paper_order(n))
-    return {"known": known.radius - RADIUS, "unknown": unknown.radius - RADIUS}
+    return {"known": known.radius - scenario.radius, "unknown": unknown.radius - scenario.radius}
 
 
 def _samples(scenario: str, n: int) -> int:
@@ -54,34 +55,47 @@ def _samples(scenario: str, n: int) -> int:
     return replicates(small if n <= 10_000 else medium if n <= 100_000 else large, 30)
 
 
-def study(*, sizes: list[int], seed: int) -> pd.DataFrame:
-    """The error of both estimates of the radius, a row per sample."""
-    parts = [
-        montecarlo.run(
-            errors_of_both,
-            cases={"scenario": [name], "n": [n]},
-            replicates=_samples(name, n),
-            rng=np.random.default_rng([index, n, seed]),
-            progress=False,
-        )
-        for index, name in enumerate(SCENARIOS)
-        for n in sizes
-    ]
+@cache  # the moving figure and the tables share these fits
+def _errors(scenario: Scenario, name: str, stream: int, n: int, seed: int) -> pd.DataFrame:
+    return montecarlo.run(
+        errors_of_both,
+        cases={"scenario": [scenario], "n": [n]},
+        replicates=_samples(name, n),
+        rng=np.random.default_rng([stream, n, seed]),
+        progress=False,
+    ).assign(scenario=name)
+
+
+def _rows(
+    scenarios: Mapping[str, Scenario], name: str, sizes: list[int], seed: int
+) -> pd.DataFrame:
+    stream = list(scenarios).index(name)
+    parts = [_errors(scenarios[name], name, stream, n, seed) for n in sizes]
     return pd.concat(parts, ignore_index=True)
 
 
-def _cloud(ax: Any, name: str) -> None:
-    scenario, turn = SCENARIOS[name], np.linspace(0, 2 * np.pi, 200)
-    ax.plot(*scenario.simulate(4000, rng=0).T, ".", color=COLORS["data"], markersize=1)
-    ax.plot(RADIUS * np.cos(turn), RADIUS * np.sin(turn), color=COLORS["truth"], linewidth=1)
-    ax.set(xlim=(-8, 8), ylim=(-8, 8), aspect="equal")
+def study(*, sizes: list[int], seed: int) -> pd.DataFrame:
+    """The error of both estimates of the radius in the paper's scenarios, a row per sample."""
+    parts = [_rows(SCENARIOS, name, sizes, seed) for name in SCENARIOS]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _cloud(ax: Any, scenario: Scenario, seed: int = 0) -> None:
+    points = scenario.simulate(4000, rng=seed)
+    reach = max(8, np.quantile(abs(points), 0.999))  # the paper's four share one frame
+    circle = scenario.radius * on_circle(np.linspace(0, 2 * np.pi, 200))
+    ax.plot(*points.T, ".", color=COLORS["data"], markersize=1)
+    ax.plot(*circle.T, color=COLORS["truth"], linewidth=1)
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     ax.set(xlabel="first coordinate", ylabel="second coordinate")
 
 
 def _dots(ax: Any, n: Any, values: Any, kind: str, **options: Any) -> None:
     color = COLORS[ROLES[kind]]
     ax.plot(n * OFFSETS[kind], values, MARKERS[kind], color=color, markersize=2.5, **options)
-    ax.set(xscale="log", xlabel="sample size $n$", xticks=[1e2, 1e4, 1e6])
+    ax.set(xscale="log", xlabel="sample size $n$")
+    ax.locator_params(axis="x", numticks=4)
+    ax.tick_params(axis="x", which="minor", labelbottom=False)  # they collide over a short range
 
 
 def regression(n: Any, errors: Any) -> Any:
@@ -90,20 +104,20 @@ def regression(n: Any, errors: Any) -> Any:
 
 
 def _trend(ax: Any, n: Any, errors: Any, kind: str) -> None:
-    line, ends = regression(n, errors), np.array([1e2, 1e6])
+    line = regression(n, errors)
+    ends = np.array([n.min(), n.max()], dtype=float)
     _dots(ax, n, abs(errors), kind, alpha=0.45, markeredgewidth=0)
     heights = np.exp(line.intercept) * ends**line.slope
-    ax.loglog(ends, heights, color=COLORS[ROLES[kind]], linewidth=2, label=f"density {kind}")
-    ax.set_xticks([1e2, 1e4, 1e6])
+    ax.plot(ends, heights, color=COLORS[ROLES[kind]], linewidth=2, label=f"density {kind}")
+    ax.set_yscale("log")
 
 
-def rate_widget(table: pd.DataFrame) -> None:
-    table = table.copy()
-
+@with_new_samples
+def rate_widget(*, scenarios: Mapping[str, Scenario], sizes: list[int], seed: int) -> None:
     def draw(scenario: str, power: float) -> Figure:
         figure, (left, right) = panels(1, 2, width_ratios=[1, 1.6])
-        _cloud(left, scenario)
-        rows = table[table.scenario == scenario]
+        _cloud(left, scenarios[scenario], seed)
+        rows = _rows(scenarios, scenario, sizes, seed)  # a new seed refits only what is shown
         for kind in ROLES:
             _trend(right, rows.n, rows[kind] * rows.n**power, kind)
         low, high = right.get_ylim()
@@ -114,14 +128,14 @@ def rate_widget(table: pd.DataFrame) -> None:
     explore(
         draw,
         alt="A noisy ring, and the errors in its radius times a power of the sample size.",
-        scenario=Control("scenario", list(SCENARIOS), "S3"),
+        scenario=Control("scenario", list(scenarios), "S3" if "S3" in scenarios else None),
         power=Control("power p", [0, 0.25, 0.5, 0.75], 0, free=True),
     )
 
 
 def scenario_figure(table: pd.DataFrame, name: str) -> None:
     figure, (left, middle, right) = panels(1, 3, height=2.7)
-    _cloud(left, name)
+    _cloud(left, SCENARIOS[name])
     rows = table[table.scenario == name]
     first = rows[(rows.replicate == 0) & (rows.n >= 300)]
     right.axhline(RADIUS, color=COLORS["truth"], linewidth=1)
