@@ -1,6 +1,6 @@
 """Figures for "A field of pores"."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from scipy import stats
 from chapter_figures import panels, replicates
 from deconvlib.sphere.harmonics import on_circle
 from deconvlib.style import COLORS
-from deconvlib.widgets import Control, explore
+from deconvlib.widgets import Control, explore, with_new_samples
 
 PAPER_PORES = replicates(30, 10_000)  # the paper's estimator is the slowest of the four
 ROLES = {"geometric": "naive", "Hyper": "gaussian", "paper's": "paper", "ours": "ours"}
@@ -36,7 +36,12 @@ def mean_and_margin(radii: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"mean": radii.mean(), "margin": margin})
 
 
-def averaging_widget(radii: Mapping[str, pd.DataFrame], radius: float) -> None:
+@with_new_samples
+def averaging_widget(
+    radii_at: Callable[[int], Mapping[str, pd.DataFrame]], *, radius: float, seed: int
+) -> None:
+    """`radii_at(seed)` gives each field's radii, with a row per pore and a column per method."""
+    radii = radii_at(seed)
     most = min(map(len, radii.values()))
     counts = [count for count in (3, 6, 12, 25, 50, 100, 200, 400) if count < most] + [most]
     every = pd.concat(radii.values())
@@ -62,7 +67,7 @@ def averaging_widget(radii: Mapping[str, pd.DataFrame], radius: float) -> None:
         alt="For four methods, the radii of single pores as dots and their mean with an interval. "
         "The intervals shrink as pores are added, and some close in on a wrong value.",
         field=Control("field", list(radii)),
-        count=Control("number of pores", counts),
+        count=Control("number of pores", counts, free=True),
     )
 
 
