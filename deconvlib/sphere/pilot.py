@@ -35,8 +35,9 @@ _MAX_ROUNDS = 40
 _TOLERANCE = 0.1  # in the log-likelihood
 # Student's law only approximates valid noise, so a flat part can gain this much a point on it.
 _SLACK = 1 / 100
-# A small sphere through one clump can gain this much a point on the ring that holds all the clumps.
-_LOYALTY = 1 / 10
+# A small sphere through one clump can gain this much, for each point that it calls clutter, on the
+# ring that holds all the clumps.
+_DISOWNING = 1 / 4
 _LEAST_SCALE = 1e-12  # for points that lie exactly on a sphere
 _FLATTEST = 1e6  # radius, in spreads; beyond it the centre would swallow a float's digits
 _TINY = np.finfo(float).tiny
@@ -101,8 +102,7 @@ def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
     plain, plain_score = _refine(z, start, 0, box, bulk)
     starts = plain.sphere, _consensus(z), hyper_sphere(core)
     rivals = [_refine(z, bounded(sphere, bulk), _FIRST_CLUTTER, box, bulk) for sphere in starts]
-    own = rivals[0][0]
-    rivals.sort(key=lambda pair: -pair[1] - _LOYALTY * n * (pair[0] is own))
+    rivals.sort(key=lambda pair: _DISOWNING * n * pair[0].clutter - pair[1])
     if rivals[0][1] > plain_score + np.log(n):  # it may only have had the better start
         again = _refine(z, rivals[0][0].sphere, 0, box, bulk)
         plain, plain_score = max((plain, plain_score), again, key=lambda pair: pair[1])

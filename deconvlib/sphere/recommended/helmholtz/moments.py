@@ -17,7 +17,8 @@ from scipy import linalg
 from scipy.stats import qmc
 
 from deconvlib._arrays import Array
-from deconvlib.sphere.recommended.helmholtz import equation
+from deconvlib.sphere.points import lengths
+from deconvlib.sphere.recommended.helmholtz import equation, rows
 from deconvlib.sphere.recommended.helmholtz.instruments import ORDER, Instruments, degrees
 from deconvlib.sphere.recommended.scene import Scene
 
@@ -86,15 +87,40 @@ class Moments:
         reach = _REACH_IN_CLUTTER if pilot.clutter else _REACH
         self.instruments = Instruments.around(quadratic, self._inliers, _WINDOW, reach)
 
-        few = scene.few[: max(_LEAST_FOR_V, _POINTS_PER_MOMENT // 2 * int(self.used.sum()))]
-        self.few = self._framed(scene.z[few])
-        self.shares = weights[few] / weights[few].sum()
-        self.means = self._sums(self._framed(scene.z), weights / self.n)
+        y = self._framed(scene.z)
+        self.means = self._sums(y, weights / self.n)
         self.background = np.zeros_like(self.means)
+        box = y[:0]
         if pilot.clutter:
             low, high = self._framed(pilot.box)
             box = low + (high - low) * qmc.Sobol(d, rng=0).random(_BOX_POINTS)
             self.background = self._sums(box, np.full(_BOX_POINTS, 1 / _BOX_POINTS))
+        self._choose_rows(scene, y, weights, box)
+
+    def _choose_rows(self, scene: Scene, y: Array, weights: Array, box: Array) -> None:
+        """Set `few`, the rows that make V, and their `shares`. An even draw gives a first V."""
+        count = len(self.means)
+        size = max(_LEAST_FOR_V, _POINTS_PER_MOMENT // 2 * count)
+        taken = scene.few[:size]
+        self.few = y[taken]
+        self.shares = weights[taken] / weights[taken].sum()
+        whitener = self.at(self.start, self.prior(round_gaussian=False)).whitener
+        operator = equation.operator(self.start, self.d)
+
+        def leverage(points: Array) -> Array:
+            blocks = np.array_split(points, len(points) // size + 1)
+            terms = (self.instruments.terms(block, operator)[:, self.used] for block in blocks)
+            return np.concatenate([lengths(block @ whitener.T) ** 2 for block in terms]) / count
+
+        if len(taken) < len(y):
+            taken, multiples = rows.from_sample(y, leverage(y), size)
+            self.few = y[taken]
+            self.shares = weights[taken] * multiples / self.n
+        if len(box):
+            spread, multiples = rows.from_box(box, leverage(box))
+            own = self.shares * (1 + scene.pilot.on_sphere(scene.z[taken])) / 2
+            self.few = np.r_[self.few, box[spread]]
+            self.shares = np.r_[own, scene.pilot.clutter / 2 * multiples / len(box)]
 
     def _framed(self, z: Array) -> Array:
         return np.subtract(z, self.origin, order="C") / self.unit
@@ -105,8 +131,8 @@ class Moments:
     def prior(self, *, round_gaussian: bool) -> Array:
         """P. The pilot's share of clutter is trusted to within a half of itself."""
         noise = equation.noise_prior(self.d, round_gaussian=round_gaussian)
-        rows = linalg.block_diag(noise, 2 / max(self.start[-1], 1e-6))
-        return np.c_[np.zeros((len(rows), self.d + 2)), rows]
+        known = linalg.block_diag(noise, 2 / max(self.start[-1], 1e-6))
+        return np.c_[np.zeros((len(known), self.d + 2)), known]
 
     def at(self, unknowns: Array, prior: Array) -> State:
         """Evaluate Q."""
