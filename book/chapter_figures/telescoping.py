@@ -51,7 +51,7 @@ def teeth_widget(*, n: float, half_width: float = A, bandwidth: float = H, seed:
         ax.plot(x, TRUTH(x), color=COLORS["truth"], label="$f_X$")
         ax.plot(x, estimates[m], color=COLORS["paper"], label="estimate")
         ax.set(xlabel="position", ylabel="intensity", ylim=(-height, height), title="All events")
-        ax.legend(loc="lower left")
+        ax.legend(loc="upper right", ncols=3)
         return figure
 
     explore(
