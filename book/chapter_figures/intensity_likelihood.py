@@ -156,7 +156,7 @@ def penalty_widget(*, n: float, half_width: float, seed: int) -> None:
 
 def orders(a: float = 0.05, n: int = 1000) -> dict[str, np.ndarray]:
     """The fit of each order to three shapes, and the weights that they get."""
-    figure, axes = panels(1, 3, height=2.9)
+    figure, axes = panels(1, 3, height=2.9, gridspec_kw={"wspace": 0.08})
     weights = {}
     shapes = {"steps": (STEPS, a), "Laplace": (INTENSITIES["laplace"], 10 * a), "bells": (HUMPS, a)}
     for ax, (name, (truth, half_width)) in zip(axes, shapes.items(), strict=True):
