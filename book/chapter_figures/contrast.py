@@ -74,6 +74,10 @@ def radius_widget(*, radius: float, n: int, noise_sd: float, nu: float, seed: in
         right.plot(candidate, contrast(candidate, UNIFORM), "o", color=COLORS["paper"])
         right.axvline(radius, color=COLORS["truth"], ls="--", lw=1)
         right.set(xlabel="radius $R$", title="contrast $M_n$", ylabel="integrated squared gap")
+        right.yaxis.set_label_position("right")  # clear of the colour bar
+        right.yaxis.tick_right()
+        right.spines["left"].set_visible(False)
+        right.spines["right"].set_visible(True)
         return figure
 
     explore(
@@ -166,7 +170,7 @@ def window_study() -> pd.DataFrame:
 
 def window_errors(study: pd.DataFrame) -> None:
     _, ax = panels()
-    for name, alpha, marker in (("S3", 1.0, "^-"), ("S1", 0.5, "o-")):
+    for name, alpha, marker in (("S3", 1.0, "^-"), ("S1", 0.5, "o--")):
         rows = study.loc[name]
         line = {"color": COLORS["paper"], "alpha": alpha}
         ax.errorbar(rows.index, rows["rmse"], rows["se"], fmt=marker, label=name, **line)
