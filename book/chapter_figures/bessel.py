@@ -89,7 +89,7 @@ def ball_widget(*, radii: list[float], n: int, seed: int) -> None:
 
 def lemma3() -> None:
     x = np.linspace(0, 5, 251)
-    _, (left, right) = panels(1, 2)
+    _, (left, right) = panels(1, 2, gridspec_kw={"wspace": 0.08})
     for alpha, opacity in ((0, 1.0), (1, 0.65), (2, 0.4)):
         left.plot(x, special.jv(alpha, x), color=COLORS["truth"], alpha=opacity)
         left.plot(x, dl.sphere.lemma3_bound(x, alpha), "--", color=COLORS["paper"], alpha=opacity)
