@@ -36,6 +36,15 @@ def mean_and_margin(radii: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"mean": radii.mean(), "margin": margin})
 
 
+def _span(radii: pd.DataFrame, counts: list[int], radius: float) -> tuple[float, float]:
+    """Limits that hold the truth, nearly every dot, and the bars at each count."""
+    bars = pd.concat(mean_and_margin(radii.iloc[:count]) for count in counts)
+    dots = np.nanquantile(radii, [0.005, 0.995])
+    shown = np.r_[radius, dots, bars["mean"] - bars["margin"], bars["mean"] + bars["margin"]]
+    margin = 0.03 * np.ptp(shown)
+    return shown.min() - margin, shown.max() + margin
+
+
 @with_new_samples
 def averaging_widget(
     radii_at: Callable[[int], Mapping[str, pd.DataFrame]], *, radius: float, seed: int
@@ -44,9 +53,7 @@ def averaging_widget(
     radii = radii_at(seed)
     most = min(map(len, radii.values()))
     counts = [count for count in (3, 6, 12, 25, 50, 100, 200, 400) if count < most] + [most]
-    every = pd.concat(radii.values())
-    reach = np.nanquantile(np.abs(every - radius), 0.995)
-    jitter = np.random.default_rng(0).uniform(-0.3, -0.08, len(every))
+    jitter = np.random.default_rng(0).uniform(-0.3, -0.08, most)
 
     def draw(field: str, count: int) -> Figure:
         figure, ax = panels(height=3.2)
@@ -58,7 +65,7 @@ def averaging_widget(
             ax.errorbar(pooled["mean"], row + 0.14, fmt="|", ms=12, **bar)
         ax.axvline(radius, **TRUTH)
         ax.set_yticks(range(first.shape[1]), [f"{name} ({n})" for name, n in first.count().items()])
-        ax.set(xlim=(radius - reach / 2, radius + reach), ylim=(first.shape[1] - 0.5, -0.5))
+        ax.set(xlim=_span(radii[field], counts, radius), ylim=(first.shape[1] - 0.5, -0.5))
         ax.set(xlabel="radius (nm); the dashed line is the truth", ylabel="method (pores)")
         return figure
 
