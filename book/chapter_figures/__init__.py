@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+import pandas as pd
 from cycler import cycler
 
 from deconvlib.style import COLORS
@@ -12,6 +13,7 @@ from deconvlib.style import COLORS
 WIDTH = 7.2  # inches: the column of text
 FULL = bool(os.environ.get("DECONVLIB_FULL"))
 
+pd.set_option("display.max_colwidth", None)  # a table's notes are there to be read
 plt.rcParams.update(
     {
         "axes.prop_cycle": cycler(
