@@ -30,6 +30,8 @@ def pieces_widget(sides: Callable) -> None:
     """The enclosures as boxes round the curve."""
     x = np.linspace(START, END, 400)
     smaller, larger = sides(x)
+    widest = enclosures(sides, COUNTS[0])
+    limits = (min(widest.min(), 0) - 0.03, widest.max() + 0.03)
 
     def draw(count: int) -> Figure:
         low, high = enclosures(sides, count).T
@@ -47,7 +49,7 @@ def pieces_widget(sides: Callable) -> None:
                 )
         ax.plot(x, larger - smaller, color=COLORS["truth"], label="the difference")
         ax.axhline(0, color=COLORS["data"], linewidth=0.8)
-        ax.set(xlabel="x", ylabel="larger side − smaller side", ylim=(-0.3, 0.6))
+        ax.set(xlabel="x", ylabel="larger side − smaller side", ylim=limits)
         ax.set_title(f"{np.sum(low >= 0)} of {count} pieces proved")
         ax.legend(loc="upper left", ncols=3, frameon=True, edgecolor="none", framealpha=1)
         return figure
