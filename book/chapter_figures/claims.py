@@ -32,16 +32,18 @@ def picture(outcome: Outcome) -> Figure:
         "outside the hypotheses": outcome.outside,
     }
     drawn = {title: part for title, part in drawn.items() if part is not None}
-    figure = Figure(figsize=(WIDTH, 2.9))
+    figure = Figure(figsize=(WIDTH, 3.3))
     # Fixed margins, as a layout engine would double the time that a hundred figures take.
-    margins = {"left": 0.13, "right": 0.98, "bottom": 0.19, "top": 0.9, "wspace": 0.4}
+    margins = {"left": 0.13, "right": 0.98, "bottom": 0.17, "top": 0.78, "wspace": 0.4}
     axes = figure.subplots(1, len(drawn), squeeze=False, gridspec_kw=margins)[0]
     for ax, (title, part) in zip(axes, drawn.items(), strict=True):
         part.plot(ax)
         if part.evidence != "rate":  # whose axes may span less than a decade
             ax.minorticks_off()
         ax.tick_params(axis="x", which="minor", labelbottom=False)
-        ax.set_title(title if len(drawn) > 1 else "")
+        heading = title if len(drawn) > 1 else None
+        # Inside the axes, a legend would hide curves or pass for data.
+        ax.legend(title=heading, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0)
     return figure
 
 
