@@ -40,8 +40,8 @@ LAWS = {
 }
 _LINES = {
     "uniform": {"color": COLORS["truth"], "marker": "o", "ms": 3},
-    "lopsided": {"color": COLORS["paper"], "marker": "s", "ms": 3},
-    "half circle": {"color": COLORS["oracle"], "marker": "^", "ms": 4},
+    "lopsided": {"color": COLORS["paper"], "marker": "s", "ms": 3, "ls": "--"},
+    "half circle": {"color": COLORS["oracle"], "marker": "^", "ms": 4, "ls": ":"},
     "quarter circle": {"color": COLORS["accent"], "marker": "D", "ms": 3},
 }
 
