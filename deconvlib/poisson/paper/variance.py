@@ -27,7 +27,7 @@ from numpy.typing import ArrayLike
 from deconvlib._arrays import Array, finite_array, gauss_legendre, gauss_on_pieces, require
 from deconvlib.poisson.model import Intensity, Scenario
 from deconvlib.poisson.paper.comb import Comb
-from deconvlib.poisson.paper.energy import energies as _energies
+from deconvlib.poisson.paper.energy import energies
 from deconvlib.poisson.paper.kernels import EPANECHNIKOV, Kernel
 
 # Each integral is cut into even pieces, and again at the intensity's landmarks.
@@ -72,7 +72,7 @@ def _campbell(h: float, scenario: Scenario, kernel: Kernel) -> float:
     a = scenario.half_width
     low, high = scenario.window
     u, du = _rule((-h - a, h + a), np.r_[low - f.landmarks, high - f.landmarks])
-    g = _energies(np.array([h]), np.r_[u, h + a], a, (-a, a), kernel)[0] / (2 * a)
+    g = energies(np.array([h]), np.r_[u, h + a], a, (-a, a), kernel)[0] / (2 * a)
     g_infinity = g[-1]
     in_window = f.cumulative(high - u) - f.cumulative(low - u)
     far = (high - low) * g_infinity * f.mass
@@ -82,7 +82,7 @@ def _campbell(h: float, scenario: Scenario, kernel: Kernel) -> float:
 
 def estimated_variance(h: Array, comb: Comb, kernel: Kernel) -> Array:
     """Campbell's formula with the events in place of $n f_Y$. `comb` has its weights squared."""
-    variance = _energies(h, comb.y, comb.a, comb.window, kernel) @ comb.weights / comb.n**2
+    variance = energies(h, comb.y, comb.a, comb.window, kernel) @ comb.weights / comb.n**2
     if comb.bounded:
         variance *= [_edge_inflation(comb, bandwidth, kernel) for bandwidth in h]
     return variance
