@@ -12,6 +12,7 @@ coordinates. So its r-th cumulant is $\sum_j \kappa_{jr} s_j^r$, with no other t
 
 Each rule holds only up to terms in $\sigma/R$, and real sensors break them a little. So a fault
 counts by as much as it exceeds both chance and what a valid model could produce.
+The shapes of `rivals` are tried as well.
 
 The model also holds for a radius of zero: noise about one point, to which some sphere can always
 be fitted. Only dependence between the coordinates rules that out, so we test for it.
@@ -26,6 +27,7 @@ from scipy import spatial, special, stats
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.points import distinct, lengths, unit_vectors
+from deconvlib.sphere.recommended import rivals
 from deconvlib.sphere.recommended.residuals import is_one_sided, regress, shape_basis, tamed
 
 _CHANCE = 1e-3  # for each rule, that valid data break it
@@ -36,7 +38,6 @@ _SLIGHT_SKEW = 0.15  # a disc has -0.57, a ball -0.86
 _SLIGHT_KURTOSIS = 0.5  # two thin rings have -2
 _SLIGHT_LUMPS = 2  # a smooth cloud has 1 to 1.3
 _HEAVY_BLUR = 0.25  # at which the noise is as wide as the farther pairs
-_SECOND_SHARE = 1 / 4  # of the first sphere's points
 _PAIRED = 2000  # points
 
 
@@ -48,7 +49,8 @@ class Misfit:
     direction, as a share of the radius. `correlation` is the largest between two coordinates of
     the noise. Both are NaN if there are too few points to tell. `scatter` is the radial standard
     deviation that the shape leaves, as a share of the radius. `not_one_sphere` says that the
-    points fill a disc or a ball, or lie on several spheres. `unresolved` says that they might be
+    points fill a disc or a ball, or lie on several spheres, or fit a tube just as well, as stacked
+    rings do. `unresolved` says that they might be
     noise about one point, with no sphere at all.
     """
 
@@ -69,7 +71,7 @@ class Misfit:
 
     def __str__(self) -> str:
         if self.not_one_sphere:
-            return "the points are not one sphere: they fill it, or lie on several"
+            return "the points are not one sphere: they fill it, or lie on several rings or spheres"
         if self.unresolved:
             return "no sphere is resolved, so the points may be noise about one point"
         if np.isnan(self.shape):
@@ -118,13 +120,19 @@ def check_model(z: Array, strays: Array, sphere: Sphere, worth: float) -> Misfit
     taken_up = to_sphere @ ellipses
     seen = ellipses - sphere.jacobian(z) @ taken_up
     patterns = np.linalg.pinv(seen.T @ seen / n, hermitian=True) / seen.shape[1]
-    sure_shape = max(explained - by_chance - by_noise**2, 0) + (excess_correlation * variance) ** 2
+    innocent = (math.sqrt(by_chance) + by_noise) ** 2
+    sure_shape = max(explained - innocent, 0) + (excess_correlation * variance) ** 2
     harm = sure_shape * taken_up @ patterns @ taken_up.T
     # Points that are not one sphere could be given any radius at which they lie.
+    excess_depth = max(excess_depth, rivals.is_filled(z, sphere, worth))
     harm[0, 0] += min(excess_depth, 1) ** 2 * variance
-    second = _second_sphere(sphere.residuals(strays) / sphere.radius, scatter, n)
-    harm[0, 0] += second**2
-    flags = bool(not_round), excess_correlation > 0, unresolved, excess_depth > 0 or second > 0
+    others = [
+        rivals.tube(z, sphere, worth),
+        rivals.second_sphere(strays, sphere.radius, scatter * sphere.radius, n),
+    ]
+    moves = [np.r_[o.radius - sphere.radius, o.center - sphere.center] for o in others if o]
+    harm += sum(np.outer(move, move) for move in moves) / sphere.radius**2
+    flags = bool(not_round), excess_correlation > 0, unresolved, excess_depth > 0 or bool(moves)
     return Misfit(shape, correlation, scatter, *flags, harm)
 
 
@@ -170,14 +178,6 @@ def _depth(s: Array, noise: Array, variance: Array, blur: float, worth: float) -
     split = breach(np.c_[1 - np.sum(s**4, axis=1), s**4], fourth, 3 * blur**2, _SLIGHT_KURTOSIS)
     # Heavy tails, once tamed, can fake the cross terms, but not a hollow in the residuals' law.
     return max(filled, min(split, float(-fourth.mean() / _SLIGHT_KURTOSIS - 1)), 0.0)
-
-
-def _second_sphere(residuals: Array, scatter: float, n: int) -> float:
-    """How far off the clutter lies, if it is plentiful and itself a thin shell about the centre."""
-    if len(residuals) < n * _SECOND_SHARE:
-        return 0.0
-    low, middle, high = np.quantile(residuals, [0.15, 0.5, 0.85])  # about two sds of a normal law
-    return float(abs(middle)) if high - low < min(4 * scatter, abs(middle)) else 0.0
 
 
 def _lumps(z: Array, spread: float, blur: float) -> float:
