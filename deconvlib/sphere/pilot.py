@@ -25,7 +25,9 @@ from deconvlib.sphere.points import distinct, in_bulk, lengths, subsample, unit_
 _TAIL = 4  # Student's degrees of freedom
 _PEAK = 3 / 8  # that law's density at zero
 _WILD = 30  # scales from the sphere, or spreads from the points, at which a lone point is clutter
-MAX_CLUTTER = 0.6  # beyond it, a few points that happen to line up would pass for the sphere
+# Beyond this share, a few points that happen to line up would pass for the sphere. It leaves room
+# for an estimate of 60%, the most that is promised, to come out too high.
+MAX_CLUTTER = 0.7
 _FIRST_CLUTTER = 0.2
 _CONSENSUS = 0.35  # of the points: a little under the least share that is on the sphere
 MAX_POINTS = 2000  # a start needs no more
@@ -57,6 +59,11 @@ class Pilot:
     pole: Array
     even: float = 0.5
 
+    @property
+    def log_volume(self) -> float:
+        """That of the box."""
+        return float(np.log(self.box[1] - self.box[0]).sum())
+
     def on_sphere(self, z: Array) -> Array:
         """For each row, the chance that it is not clutter."""
         if not self.clutter:
@@ -77,7 +84,7 @@ class Pilot:
         f = gathered + self.even * math.gamma(d / 2) / (2 * np.pi ** (d / 2))
         distances = np.maximum(radius + residuals, radius / 2)  # or the centre would draw points
         own = (1 - self.clutter) * student * f * distances ** (1 - d)
-        density = own + self.clutter / np.prod(self.box[1] - self.box[0]) + _TINY
+        density = own + self.clutter * np.exp(-self.log_volume) + _TINY
         return density, own / density, gathered / f
 
 
@@ -87,6 +94,7 @@ def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
     `repeats` is how many rows there are for each independent one.
     """
     z = distinct(subsample(z, MAX_POINTS))  # d + 1 repeated points would be a perfect consensus
+    z = np.asfortranarray(z)  # numpy is slow on short rows
     n, d = z.shape
     bulk = z[in_bulk(z)]
     start = bounded(least_squares_sphere(bulk, hyper_sphere(bulk)), bulk)
@@ -106,9 +114,11 @@ def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
     if rivals[0][1] > plain_score + np.log(n):  # it may only have had the better start
         again = _refine(z, rivals[0][0].sphere, 0, box, bulk)
         plain, plain_score = max((plain, plain_score), again, key=lambda pair: pair[1])
-    bar = max(plain_score, _shapeless_score(z)) + repeats * (np.log(n) + _SLACK * n)
+    bar = max(plain_score, _shapeless_score(z))
     for rival, score in rivals:
-        if score > bar and _is_plausible(rival, z):
+        # Schwarz's price. The box's 2d limits are estimated from the clutter alone.
+        price = np.log(n) + d * np.log(max(rival.clutter * n, 1)) + _SLACK * n
+        if score > bar + repeats * price and _is_plausible(rival, z):
             margin = min((skipped + 1) / (rival.clutter * n), 1 / 4) * (box[1] - box[0])
             return replace(rival, box=box + [-margin, margin])
     return plain
@@ -126,13 +136,24 @@ def _shapeless_score(z: Array) -> float:
 
 
 def _is_plausible(rival: Pilot, z: Array) -> bool:
-    """Clutter leaves enough for the sphere, and a good part of it lies clear of the sphere.
+    """Whether the clutter leaves enough for the sphere, and is not a part of its noise.
 
-    Heavy bounded noise fills a box too, but has no points that the sphere could not explain.
+    Heavy bounded noise fills a box too, but has no points that the sphere could not explain. Noise
+    with a sharp peak gives a thin sphere, but leaves the other points on much the same one.
     """
     chances = rival.on_sphere(z)
-    clear = np.mean(chances < 0.25) > rival.clutter / 3
-    return bool(rival.clutter < MAX_CLUTTER and np.mean(chances > 0.5) > 1 / 4 and clear)
+    if rival.clutter >= MAX_CLUTTER or np.mean(chances > 0.5) <= 1 / 4:
+        return False
+    if np.mean(chances < 0.25) <= rival.clutter / 3:
+        return False
+    strays = z[chances <= 0.5]
+    if len(strays) < _POINTS_PER_PARAMETER * (z.shape[1] + 1):
+        return True
+    shell, score = _refine(strays, bounded(hyper_sphere(strays), strays), 0, rival.box, strays)
+    radius = rival.sphere.radius
+    same_size = abs(shell.sphere.radius - radius) < 2 * shell.scale
+    overlapping = lengths(shell.sphere.center - rival.sphere.center) < radius / 2
+    return not (same_size and overlapping and score > -len(strays) * rival.log_volume)
 
 
 def bounded(sphere: Sphere, z: Array) -> Sphere:
