@@ -34,7 +34,9 @@ class Sphere:
 
     def jacobian(self, points: Array) -> Array:
         """How each residual falls as the radius and the centre grow."""
-        return np.c_[np.ones(len(points)), unit_vectors(points - self.center)]
+        columns = np.ones((1 + self.center.size, len(points)))
+        columns[1:] = unit_vectors(points - self.center).T
+        return columns.T
 
     def in_units_of(self, cloud: Cloud) -> "Sphere":
         """Carry a sphere fitted to ``cloud.z`` back to the points' own place and unit."""

@@ -11,7 +11,7 @@ MAX_DIMENSION = 20
 # The bulk reaches this many times as far from the median as three quarters of the rows do. That
 # holds a whole sphere under Gaussian noise of any size, but for a few rows in 100,000.
 _BULK_REACH = 4
-_HASH_BITS = 20  # let through about one row in a hundred that was not chosen
+_BUCKET = 4  # rows; with fewer the counts outgrow the cache, and with more the sort is longer
 _FLAT = 1e-7  # a thickness below this share of the length is lost in the rounding of a variance
 
 
@@ -132,19 +132,19 @@ def shuffled_rows(z: Array, size: int) -> Array:
     ranks = np.random.default_rng(0).choice(len(z), min(size, len(z)), replace=False)
     if len(z) <= 10 * size:
         return np.argsort(keys)[ranks]
-    # Sorting the keys and looking a few up is several times faster than sorting their indices.
-    chosen = np.sort(keys)[ranks]
-    wanted = np.zeros(2**_HASH_BITS, dtype=bool)
-    wanted[_last_bits(chosen)] = True
-    rows = np.flatnonzero(wanted[_last_bits(keys)])
-    rows = rows[np.argsort(keys[rows])]
-    return rows[np.searchsorted(keys[rows], chosen)]
+    # A count of the keys in equal buckets says which hold those ranks. Only these are sorted.
+    places = keys - keys.min()
+    places *= len(z) / _BUCKET / (places.max() or 1)
+    buckets = places.astype(np.intp)
+    counts = np.bincount(buckets)
+    wanted = np.zeros(len(counts), dtype=bool)
+    holders = np.repeat(np.arange(len(counts), dtype=np.int32), counts)[ranks]
+    wanted[holders] = True
+    rows = np.flatnonzero(wanted[buckets])
+    passed_over = np.cumsum(counts * ~wanted)[holders]
+    return rows[np.argsort(keys[rows])][ranks - passed_over]
 
 
 def row_keys(z: Array) -> Array:
     """Each row along a direction with no rational slope, so only equal rows tie, even on a grid."""
     return z @ np.exp(np.arange(z.shape[1]) / z.shape[1])
-
-
-def _last_bits(keys: Array) -> Array:
-    return keys.view(np.int64) & (2**_HASH_BITS - 1)

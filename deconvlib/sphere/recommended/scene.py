@@ -88,7 +88,8 @@ def _scene(
     sample = z[few]
     pilot = find_pilot(sample, repeats=repeats)
     own = pilot.on_sphere(sample) > 0.5
-    return Scene(z, kept, few, sample[own], sample[~own], pilot, cloud, plane, in_plane, pixel)
+    inliers = np.asfortranarray(sample[own])
+    return Scene(z, kept, few, inliers, sample[~own], pilot, cloud, plane, in_plane, pixel)
 
 
 def _blocks(z: Array) -> list[Array]:

@@ -16,7 +16,7 @@ from deconvlib.sphere.recommended.sieve.ring import CLUTTER, Ring
 
 _RESTART = 8  # steps
 _PATIENCE = 4  # steps
-_CLOSE = 0.002  # in the log-likelihood: a sixteenth of a standard error from the top
+_CLOSE = 0.0005  # in the log-likelihood: a thirtieth of a standard error from the top
 _ROUGH = 0.15  # the same, where models are only compared
 _LONGEST = 1.5  # move in a logit, a log sd or a harmonic, past which the quadratic is no guide
 _ROUGHNESS = 3e-7  # of the log-likelihood for each point, which the tables cause

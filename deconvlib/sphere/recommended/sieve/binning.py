@@ -66,24 +66,33 @@ def binned(points: Array, weights: Array, inliers: Array, area: float, pixel: Ar
 
 @compiled
 def _spline_counts(points: Array, weights: Array, cell: float, half: int) -> tuple[Array, Array]:
-    counts = np.zeros((2 * half + 1, 2 * half + 1))
+    side = np.uint64(2 * half + 1)  # unsigned indices are faster
+    counts = np.zeros(side * side)
     inside = np.zeros(len(points), dtype=np.bool_)
+    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
 
     def spline(t: float) -> tuple[float, float, float, float]:
         r = 1 - t
-        return r**3 * (1 / 6), 2 / 3 - t * t + t**3 / 2, 2 / 3 - r * r + r**3 / 2, t**3 * (1 / 6)
+        return (
+            r**3 * (1 / 6),
+            2 / 3 - t * t * (1 - t / 2),
+            2 / 3 - r * r * (1 - r / 2),
+            t**3 * (1 / 6),
+        )
 
+    per_cell = 1 / cell
     for i in range(len(points)):
-        p, q = points[i, 0] / cell + half, points[i, 1] / cell + half
-        if min(p, q) >= 1 and max(p, q) < 2 * half - 1:
+        p, q = points[i, 0] * per_cell + (half - 1), points[i, 1] * per_cell + (half - 1)
+        if min(p, q) >= 0 and max(p, q) < 2 * half - 2:
             inside[i] = True
-            across, up = spline(p - int(p)), spline(q - int(q))
-            row, column = np.uint64(p - 1), np.uint64(q - 1)  # unsigned indices are faster
-            for height in across:
-                cells = counts[row, column:]
-                cells[0] += weights[i] * height * up[0]
-                cells[1] += weights[i] * height * up[1]
-                cells[2] += weights[i] * height * up[2]
-                cells[3] += weights[i] * height * up[3]
-                row += np.uint64(1)
-    return counts, inside
+            row, column = np.floor(p), np.floor(q)
+            up = spline(q - column)
+            place = np.uint64(np.int64(row * side + column))
+            for height in spline(p - row):
+                mass = weights[i] * height
+                counts[place] += mass * up[0]
+                counts[place + one] += mass * up[1]
+                counts[place + two] += mass * up[2]
+                counts[place + three] += mass * up[3]
+                place += side
+    return counts.reshape(2 * half + 1, -1), inside

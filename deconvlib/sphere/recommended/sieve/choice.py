@@ -23,6 +23,7 @@ from deconvlib.sphere.recommended.solution import Solution, price
 MAX_COMPONENTS = 5
 _ROUNDS_OF_FREEING = 4
 _TRIAL_STEPS = 5  # show which way of splitting a component is the better, and whether it may pay
+_WORTH_TRYING = price(3) / 3  # a gain below it will not grow to pay for a component
 _FINAL_STEPS = 60
 _CLEAR_GAP = 1  # radian; a narrower one might be a deep valley of the density
 _HARMONICS = [[k, k + 1] for k in range(ANGULAR.start, ANGULAR.stop, 2)]
@@ -35,7 +36,9 @@ def sieve_solution(scene: Scene, weights: Array, scatter: float) -> Solution:
     unit = scatter * pilot.sphere.radius
     inliers = (scene.inliers - origin) / unit
     area = float(np.prod(np.ptp(pilot.box, axis=0) / unit))
-    sample = binned((scene.z - origin) / unit, weights, inliers, area, scene.pixel / unit)
+    points = scene.z - origin
+    points /= unit
+    sample = binned(points, weights, inliers, area, scene.pixel / unit)
 
     rings = [Ring.simplest(1 / scatter, pilot.clutter, arc) for arc in _likely_arcs(inliers)]
     fit, *arcs = (_freed_by_score_tests(maximise(ring, sample), sample) for ring in rings)
@@ -51,6 +54,10 @@ def sieve_solution(scene: Scene, weights: Array, scatter: float) -> Solution:
     sampling, doubt = ring_errors(ring, sample)
     shares, means, sds = ring.mixtures(sample.floor)
     variances = np.sum(shares * (sds**2 + means**2), axis=1) - np.sum(shares * means, axis=1) ** 2
+    clutter = special.expit(ring.values[CLUTTER])
+    if not ring.free[CLUTTER]:  # only wild rows count
+        wild = 1 - pilot.on_sphere(origin + unit * sample.points)
+        clutter = np.average(wild, weights=sample.weights)
     return Solution(
         method="sieve",
         sphere=Sphere(radius, origin + center),
@@ -60,7 +67,7 @@ def sieve_solution(scene: Scene, weights: Array, scatter: float) -> Solution:
         noise_sd=unit * np.sqrt(np.maximum(variances - sample.blur**2, 0)),
         converged=fit.converged,
         noise_components=means.shape[1],
-        clutter=float(special.expit(ring.values[CLUTTER])) if ring.free[CLUTTER] else None,
+        clutter=float(clutter),
         density=ring.density(),
     )
 
@@ -128,10 +135,14 @@ def _promising(ring: Ring, sample: Sample) -> Array:
 
 def _grow(fit: RingFit, sample: Sample) -> tuple[RingFit, Array]:
     """Add components for as long as they pay. Also say how far off the runner-up's sphere is."""
+    if sample.blur:  # in a large sample, a score test can say that no trial would pay
+        promise, runner_up = _probe(fit.ring, sample)
+        if promise < _WORTH_TRYING:
+            return fit, runner_up
     while True:
         trials = [maximise(ring, sample, steps=_TRIAL_STEPS) for ring in fit.ring.splits()]
         rival = max(trials, key=lambda trial: trial.log_likelihood)
-        if _gain(rival, fit, sample) > price(3) / 3:  # else more steps will not make it pay
+        if _gain(rival, fit, sample) > _WORTH_TRYING:
             rival = _unshared_if_it_pays(maximise(rival.ring, sample), sample)
         runner_up = rival.ring.geometry() - fit.ring.geometry()
         if _profit(rival, fit, sample) <= 0:
@@ -139,6 +150,23 @@ def _grow(fit: RingFit, sample: Sample) -> tuple[RingFit, Array]:
         fit = rival
         if fit.ring.noise.shape[1] == MAX_COMPONENTS:
             return fit, runner_up
+
+
+def _probe(ring: Ring, sample: Sample) -> tuple[float, Array]:
+    """A score test of further components: what they would gain, and how far the sphere would move.
+
+    It needs a large sample, where it saves most of the fit's time if the noise is Gaussian.
+    """
+    probed, added = ring.probed()
+    free = probed.free
+    each = scores(probed, sample, probed.nodes_needed(sample.floor))[1][:, free]
+    ridge = np.where(added, 0, probed.ridge)[free]
+    gradient = sample.weights @ each - ridge * probed.values[free]
+    information = each.T * sample.weights @ each + np.diag(ridge)
+    own = ~added[free]
+    move = np.linalg.solve(information, gradient)
+    move[own] -= np.linalg.solve(information[own][:, own], gradient[own])  # needs no new component
+    return gradient @ move / sample.excess, move @ probed.geometry_slopes()
 
 
 def _unshared_if_it_pays(fit: RingFit, sample: Sample) -> RingFit:

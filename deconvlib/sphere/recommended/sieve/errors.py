@@ -23,7 +23,6 @@ from deconvlib.sphere.recommended.sieve.binning import Sample
 from deconvlib.sphere.recommended.sieve.likelihood import scores
 from deconvlib.sphere.recommended.sieve.ring import ANGULAR, STRETCH, Ring
 
-_NUDGE = 1e-6
 _STEP = 0.05  # of a standard error
 _LEAST_CURVATURE = 1 / 2  # of the outer product's; less comes from a step off the edge of a ridge
 
@@ -54,7 +53,5 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array]:
     inverse = axes.T / np.minimum(sizes, np.sqrt(sizes)) @ axes
 
     # The centre includes the noise's mean, so it depends on the mixture too.
-    nudges = _NUDGE * np.eye(open_.size)[open_]
-    gradients = np.array([ring.geometry(nudge) for nudge in nudges]) - ring.geometry()
-    v = inverse @ gradients / _NUDGE
+    v = inverse @ ring.geometry_slopes()
     return v.T @ outer @ v, v.T * ridge @ v

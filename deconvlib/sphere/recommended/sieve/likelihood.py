@@ -19,6 +19,7 @@ from scipy import special
 
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
+from deconvlib.sphere.points import offsets
 from deconvlib.sphere.recommended.sieve.binning import Sample
 from deconvlib.sphere.recommended.sieve.ring import (
     ANGULAR,
@@ -32,7 +33,7 @@ from deconvlib.sphere.recommended.sieve.ring import (
 
 _TABLE_STEPS = 24  # to the narrowest component's standard deviation
 _TAIL = 5.5  # standard deviations, beyond which a component is taken as zero
-_SLIGHT = 2e-4  # of a point's density: a term that does not matter to its scores
+_SLIGHT = 1e-6  # of a point's density; dropping larger terms from the scores would bias the radius
 
 
 @lru_cache(maxsize=8)
@@ -59,28 +60,28 @@ def scores(
     reach = float(np.max(np.abs(means) + _TAIL * sds) + sample.pixel.max() / 2)
     step = sds.min() / _TABLE_STEPS
     tables = _noise_tables(shares, means, sds, sample.pixel, sample.floor, reach, step)
-    offsets = np.subtract(sample.points, values[CENTER], order="C")
-    sums = _sum_over_nodes(offsets, ring.curve, w, slopes_of_log_w, tables, reach, step)
+    around = offsets(sample.points, values[CENTER])
+    sums = _sum_over_nodes(around, ring.curve, w, slopes_of_log_w, tables, reach, step)
 
     # Even with no clutter, a trace of it keeps one stray point from ruling the fit.
     clutter = special.expit(values[CLUTTER])
-    density = (1 - clutter) * sums[:, 0] + clutter / sample.area
-    sums *= ((1 - clutter) / density)[:, None]
+    density = (1 - clutter) * sums[0] + clutter / sample.area
+    sums *= (1 - clutter) / density
     n = len(density)
     noise_end = 1 + CLUTTER + 2 * 3 * means.shape[1]
-    by_axis = sums[:, 1 + CLUTTER : noise_end].reshape(n, 2, -1, 3)
-    by_mean = by_axis[..., 1]
-    by_log_sd = by_axis[..., 2]
+    by_axis = sums[1 + CLUTTER : noise_end].reshape(2, -1, 3, n)
+    by_mean = by_axis[:, :, 1]
+    by_log_sd = by_axis[:, :, 2]
 
-    result = np.zeros((n, values.size))
-    result[:, :CLUTTER] = sums[:, 1 : 1 + CLUTTER]
-    result[:, CLUTTER] = 1 - clutter - sums[:, 0]
-    result[:, ANGULAR.start + wanted] = sums[:, noise_end:]
-    widening = np.einsum("ijk,jk->ij", by_mean, means) + np.einsum("ijk->ij", by_log_sd)
-    result[:, STRETCH] = widening[:, 0] - widening[:, 1]
-    by_mean *= np.exp(ring.stretch)
-    result[:, NOISE] = (by_axis[:, 0] + by_axis[:, 1] if ring.shared else by_axis).reshape(n, -1)
-    return float(sample.weights @ np.log(density)), result
+    result = np.zeros((values.size, n))
+    result[:CLUTTER] = sums[1 : 1 + CLUTTER]
+    result[CLUTTER] = 1 - clutter - sums[0]
+    result[ANGULAR.start + wanted] = sums[noise_end:]
+    widening = np.sum(by_mean * means[..., None] + by_log_sd, axis=1)
+    result[STRETCH] = widening[0] - widening[1]
+    by_mean *= np.exp(ring.stretch)[..., None]
+    result[NOISE] = (by_axis.sum(axis=0) if ring.shared else by_axis).reshape(-1, n)
+    return float(sample.weights @ np.log(density)), result.T
 
 
 @compiled
@@ -124,9 +125,10 @@ def _noise_tables(
 
 @compiled
 def _sum_over_nodes(
-    offsets: Array, curve: Array, w: Array, basis: Array, tables: Array, reach: float, step: float
+    points: Array, curve: Array, w: Array, basis: Array, tables: Array, reach: float, step: float
 ) -> Array:
-    """Each point's density on the ring, then its derivatives: geometry, noise, harmonics."""
+    """A column for each point: its density on the ring, then the derivatives of that in the
+    geometry, the noise and the harmonics."""
     radius, middle, half_arc = curve
     nodes = w.size
     width = tables.shape[2] - 2
@@ -135,13 +137,14 @@ def _sum_over_nodes(
     one = np.uint64(1)  # unsigned indices are faster
     cos, sin = np.cos(middle + half_arc * u), np.sin(middle + half_arc * u)
     across, up = radius * cos / step, radius * sin / step
-    sums = np.zeros((len(offsets), 6 + 2 * width + basis.shape[1]))
+    row = np.empty(6 + 2 * width + basis.shape[1])
+    sums = np.empty((row.size, len(points)))
     terms = np.empty(nodes)
     near = np.empty(nodes, dtype=np.uint64)
     places = np.empty((nodes, 2))
-    for i in range(len(offsets)):
-        x, y = offsets[i, 0], offsets[i, 1]
-        row = sums[i]
+    for i in range(len(points)):
+        x, y = points[i, 0], points[i, 1]
+        row[:] = 0
         first, count = _nodes_in_reach(x, y, radius, middle, half_arc, nodes, reach)
         found = np.uint64(0)
         m = np.uint64(first)
@@ -178,6 +181,8 @@ def _sum_over_nodes(
                     row[6 + j * width + k] += change
             for k in range(basis.shape[1]):
                 row[6 + 2 * width + k] += terms[f] * basis[m, k]
+        for k in range(row.size):
+            sums[k, i] = row[k]
     return sums
 
 
@@ -187,7 +192,8 @@ def _nodes_in_reach(
 ) -> tuple[int, int]:
     """The first node at an angle near enough to the point's own, and how many follow."""
     # A disc a little wider than the reach holds all of the tables' square that has any mass.
-    cosine = (x * x + y * y + radius**2 - 1.3 * reach**2) / (2 * radius * np.hypot(x, y) + 1e-300)
+    square = x * x + y * y
+    cosine = (square + radius**2 - 1.3 * reach**2) / (2 * radius * np.sqrt(square) + 1e-300)
     if cosine >= 1:
         return 0, 0
     own = (np.arctan2(y, x) - middle + np.pi) % (2 * np.pi) - np.pi + half_arc

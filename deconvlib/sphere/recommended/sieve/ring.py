@@ -13,6 +13,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from deconvlib._arrays import Array
@@ -31,11 +32,17 @@ NOISE = slice(ANGULAR.stop, None)  # (logit, mean, log sd) by component, for one
 _NO_CLUTTER = -16.0
 _FAINT = 0.05  # the precision of a prior that only keeps a parameter finite
 _STRETCH_SD = 0.35  # of its prior: one axis is twice as noisy as the other at one sd
+# Of the prior on a component's log sd. A flat one lets a spike settle on a dozen points that happen
+# to line up, and the radius then looks several times surer than it is.
+_WIDTH_SD = 0.8
 _LEGENDRE_PRECISION = 0.3  # times the squared degree; else high terms pile the angles up at an end
 _LEAST_NODES = 48  # four for each wave of the last harmonic
 # How to split a component in two, by location and by scale. A child is a change in the parent's
 # logit, in its mean (in sds) and in its log sd.
 _SPLITS = ((-0.6, -0.7, -0.5), (-0.8, 0.85, -0.4)), ((-0.25, 0.0, -0.35), (-1.5, 0.0, 0.55))
+# Children that span a skew to either side and a peak or a hollow, so faint as to change nothing.
+_PROBES = (-10.0, -1.0, -0.25), (-10.0, 1.0, -0.25), (-10.0, 0.0, -0.25)
+_NUDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +88,7 @@ class Ring:
         precision = np.full(self.values.size, _FAINT)
         precision[:STRETCH] = 1e-12
         precision[STRETCH] = _STRETCH_SD**-2
+        precision[NOISE][2::3] = _WIDTH_SD**-2
         if self.arc:
             precision[ANGULAR] = _LEGENDRE_PRECISION * np.arange(1, ORDER + 1).repeat(2) ** 2
         return precision
@@ -93,11 +101,16 @@ class Ring:
         shares /= shares.sum(axis=1, keepdims=True)
         return shares, factor * means, np.hypot(floor, factor * np.exp(log_sds))
 
-    def geometry(self, nudge: Array | float = 0) -> Array:
-        """The radius, and the centre moved by the noise's mean, with `nudge` on the parameters."""
-        ring = replace(self, values=self.values + nudge)
-        shares, means, _ = ring.mixtures(0)
-        return np.r_[ring.values[RADIUS], ring.values[CENTER] + np.sum(shares * means, axis=1)]
+    def geometry(self) -> Array:
+        """The radius, and the centre moved by the noise's mean."""
+        shares, means, _ = self.mixtures(0)
+        return np.r_[self.values[RADIUS], self.values[CENTER] + np.sum(shares * means, axis=1)]
+
+    def geometry_slopes(self) -> Array:
+        """The derivatives of `geometry`, in a row for each free parameter."""
+        nudged = self.values + _NUDGE * np.eye(self.free.size)[self.free]
+        moved = np.array([replace(self, values=values).geometry() for values in nudged])
+        return (moved - self.geometry()) / _NUDGE
 
     def density(self) -> CircularDensity:
         """The density of the angles."""
@@ -126,17 +139,32 @@ class Ring:
 
     def splits(self) -> list["Ring"]:
         """The rings in which the component that holds the most variance is split in two."""
-        noise = self.noise
-        axes = np.arange(len(noise))
         rings = []
-        widest = np.argmax(noise[..., 0] + 1.5 * noise[..., 2], axis=1)
-        parent = noise[axes, widest]
-        units = np.exp(parent[:, 2:] * [0, 1, 0])  # the parent's sd for the mean, and 1 otherwise
         for stay, leave in _SPLITS:
-            larger = np.concatenate([noise, (parent + units * leave)[:, None]], axis=1)
-            larger[axes, widest] = parent + units * stay
+            larger = np.concatenate([self.noise, self._children([leave])], axis=1)
+            larger[np.arange(len(larger)), self._widest] = self._children([stay])[:, 0]
             rings.append(self._with_noise(larger))
         return rings
+
+    def probed(self) -> tuple["Ring", Array]:
+        """Give that component faint children, and say which parameters are their weights.
+
+        Their places and widths are fixed.
+        """
+        ring = self._with_noise(np.concatenate([self.noise, self._children(_PROBES)], axis=1))
+        added = np.zeros(ring.noise.shape, dtype=bool)
+        added[:, -len(_PROBES) :] = True
+        ring.free[NOISE] &= ~(added & [False, True, True]).ravel()
+        return ring, np.r_[np.zeros(NOISE.start, dtype=bool), added.ravel()] & ring.free
+
+    @property
+    def _widest(self) -> Array:
+        return np.argmax(self.noise[..., 0] + 1.5 * self.noise[..., 2], axis=1)
+
+    def _children(self, changes: ArrayLike) -> Array:
+        parent = self.noise[np.arange(len(self.noise)), self._widest][:, None]
+        units = np.exp(parent[..., 2:] * [0, 1, 0])  # the parent's sd for the mean, and 1 otherwise
+        return parent + units * np.asarray(changes)
 
     def unshared(self) -> "Ring":
         """The same law, with a mixture for each axis in place of the stretch."""
