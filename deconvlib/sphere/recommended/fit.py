@@ -14,7 +14,12 @@ from deconvlib.sphere.pilot import MAX_POINTS
 from deconvlib.sphere.points import checked_points, distinct
 from deconvlib.sphere.recommended import uncertainty
 from deconvlib.sphere.recommended.dependence import find_dependence, group_numbers
-from deconvlib.sphere.recommended.geometric import corrected_solution, plain_solution, relative_bias
+from deconvlib.sphere.recommended.geometric import (
+    LEAST_PER_AXIS,
+    corrected_solution,
+    plain_solution,
+    relative_bias,
+)
 from deconvlib.sphere.recommended.helmholtz.choice import helmholtz_solution
 from deconvlib.sphere.recommended.misfit import Misfit, check_model
 from deconvlib.sphere.recommended.result import SphereFit
@@ -23,9 +28,9 @@ from deconvlib.sphere.recommended.sieve.choice import sieve_solution
 from deconvlib.sphere.recommended.solution import Solution
 
 Method: TypeAlias = Literal["auto", "geometric", "helmholtz"]
-_FEW = 25  # points for each dimension, below which the noise's law cannot be learnt
 _TINY_SCATTER = 1e-3  # below it, the geometric fit's bias is under a millionth of the radius
 _OVERLAPPING = 0.1  # a scatter at which the noise's tails reach well into the clutter's box
+_MODERATE = 0.2  # a scatter up to which two terms of a series give the geometric fit's bias
 _NOISY = 0.15  # the noise's sd over the points' spread, from which it blurs a cap's curve
 _BLOB = 0.7  # of the scatter of a Gaussian cloud, which is about 1 over the root of 2d
 _BLOB_DIMENSION = 5  # beyond it every cloud is a thin shell, and a profile is slow
@@ -44,7 +49,7 @@ def choose(scene: Scene, weights: Array, misfit: Misfit) -> Solution:
     """The method that models the noise, unless there is no call for it or no ground to stand on."""
     n, d = scene.z.shape
     scatter = misfit.scatter
-    if n < _FEW * d or misfit.not_one_sphere:
+    if n < LEAST_PER_AXIS * d or misfit.not_one_sphere:
         return corrected_solution(scene, weights, scatter)
     if is_weak(scene, misfit):
         return helmholtz_solution(scene, weights, scatter, weak=True)
@@ -57,9 +62,14 @@ def choose(scene: Scene, weights: Array, misfit: Misfit) -> Solution:
     blur = scatter * scene.pilot.sphere.radius / scene.spread
     worth = weights.sum()  # in independent rows
     bias_matters = relative_bias(d, blur) > blur / np.sqrt(worth) / 2
-    if worth >= _FEW * d and (bias_matters or scene.pilot.clutter):
-        return helmholtz_solution(scene, weights, scatter, weak=False)
-    return corrected_solution(scene, weights, scatter)
+    if worth < LEAST_PER_AXIS * d or not (bias_matters or scene.pilot.clutter):
+        return corrected_solution(scene, weights, scatter)
+    moments = helmholtz_solution(scene, weights, scatter, weak=False)
+    if scene.pilot.clutter or scene.one_sided or scatter > _MODERATE or not moments.is_round:
+        return moments
+    # Both errors can be trusted here. With a few hundred points, the moments' is often the larger.
+    geometric = corrected_solution(scene, weights, scatter)
+    return min(moments, geometric, key=lambda solution: (solution.sampling + solution.doubt)[0, 0])
 
 
 def fit_sphere(
@@ -100,7 +110,7 @@ def fit_sphere(
     dependence = find_dependence(scene, labels)
     weights = dependence.weights
     # The check weighs all rows alike, on a subsample, in which fewer of them share a unit.
-    worth = 1 / (1 + (np.mean(1 / weights) - 1) * scene.few.size / weights.size)
+    worth = 1 / (1 + np.sum(1 / weights[scene.few] - 1) / weights.size)
     if scene.pixel.all():  # a pixel's rows share their rounding
         worth *= len(distinct(scene.inliers)) / len(scene.inliers)
     misfit = check_model(scene.inliers, scene.strays, scene.pilot.sphere, worth)
@@ -114,8 +124,10 @@ def fit_sphere(
         solution = choose(scene, weights, misfit)
     elif method == "geometric":
         solution = plain_solution(scene.z, weights)
-    elif n < _FEW * d:
-        raise ValueError(f"the Helmholtz moments need {_FEW * d} points, but there are {n}")
+    elif n < LEAST_PER_AXIS * d:
+        raise ValueError(
+            f"the Helmholtz moments need {LEAST_PER_AXIS * d} points, but there are {n}"
+        )
     elif misfit.scatter < _TINY_SCATTER:  # the moments would be lost in rounding
         solution = corrected_solution(scene, weights, misfit.scatter)
     else:
@@ -140,7 +152,7 @@ def fit_sphere(
         converged=bool(solution.converged),
         covariance=covariance,
         noise_sd=noise_sd,
-        round_noise=bool(np.ptp(solution.noise_sd) == 0),
+        round_noise=solution.is_round,
         noise_components=solution.noise_components,
         clutter=_clutter(scene, solution),
         misfit=misfit,

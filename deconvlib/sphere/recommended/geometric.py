@@ -15,9 +15,11 @@ import numpy as np
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere, least_squares_sphere
 from deconvlib.sphere.pilot import bounded
+from deconvlib.sphere.recommended.residuals import regress
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.solution import Solution
 
+LEAST_PER_AXIS = 25  # points, below which nothing can be learnt of the noise but its size
 _NEGLIGIBLE = 1 / 4  # of a standard error; such a bias adds 3% to the error
 
 
@@ -63,9 +65,16 @@ def corrected_solution(scene: Scene, weights: Array, scatter: float) -> Solution
 def _errors(sphere: Sphere, z: Array, weights: Array) -> tuple[Array, Array, float]:
     """The regression's covariance, the same for one point of variance 1, and the residuals' sd."""
     n, d = z.shape
-    _, sizes, axes = np.linalg.svd(sphere.jacobian(z) * np.sqrt(weights)[:, None], False)
+    jacobian = sphere.jacobian(z)
+    _, sizes, axes = np.linalg.svd(jacobian * np.sqrt(weights)[:, None], False)
     inverse = axes.T / np.maximum(sizes, 1e-16) ** 2 @ axes
     if n <= d + 1:
         return np.diag(np.full(d + 1, np.inf)), n * inverse, 0.0
-    variance = np.average(sphere.residuals(z) ** 2, weights=weights) * n / (n - d - 1)
-    return max(variance, 1e-30) * inverse, weights.sum() * inverse, float(np.sqrt(variance))
+    squares = np.maximum(sphere.residuals(z) ** 2 * n / (n - d - 1), 1e-30)
+    variance = np.average(squares, weights=weights)
+    covariance = variance * inverse
+    if n >= LEAST_PER_AXIS * d:  # in the direction s, the variance is the sum of the σ_j² s_j²
+        variances = np.maximum(regress(jacobian[:, 1:] ** 2, squares)[0], 0)
+        pulls = jacobian @ inverse
+        covariance = pulls.T * (weights * variances) @ pulls
+    return covariance, weights.sum() * inverse, float(np.sqrt(variance))

@@ -58,3 +58,8 @@ class Solution:
     clutter: float | None = None
     density: CircularDensity | None = None
     profile: Profile | None = None
+
+    @property
+    def is_round(self) -> bool:
+        """Whether the noise was taken to be as wide along every axis."""
+        return bool(np.ptp(self.noise_sd) == 0)
