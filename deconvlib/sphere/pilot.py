@@ -9,7 +9,8 @@ with a von Mises-Fisher one, so that clutter far from a cap is known for what it
 on the cap's sphere. The clutter is spread over the box that holds the points.
 
 We fit this with no clutter, then with some, from several starts. One of them is a *consensus*: the
-sphere through d + 1 points that passes closest to a third of the sample.
+sphere through d + 1 points that passes closest to a third of the sample. The fits are compared by
+their likelihoods, less a charge for what each had to estimate.
 """
 
 import math
@@ -29,9 +30,11 @@ _WILD = 30  # scales from the sphere, or spreads from the points, at which a lon
 # for an estimate of 60%, the most that is promised, to come out too high.
 MAX_CLUTTER = 0.7
 _FIRST_CLUTTER = 0.2
+_MOSTLY_CAP = 1 / 4  # an even share of the directions that might be clutter too
+_CAP_REACH = 4  # standard deviations of the direction; an even cap ends at 2
 _CONSENSUS = 0.35  # of the points: a little under the least share that is on the sphere
 MAX_POINTS = 2000  # a start needs no more
-_POINTS_PER_PARAMETER = 7  # with fewer, a wrong sphere can pass close to a third of them
+_POINTS_PER_PARAMETER = 4  # with fewer, half of the points lie close to some sphere by chance
 _POINTS_PER_SKIP = 400  # the box leaves out one in so many, so that a lone stray cannot rule it
 _MAX_ROUNDS = 40
 _TOLERANCE = 0.1  # in the log-likelihood
@@ -49,7 +52,8 @@ _TINY = np.finfo(float).tiny
 class Pilot:
     """A sphere, the scale of its residuals, and the share of clutter with its box's two corners.
 
-    A share `even` of the directions is even, and the rest gathers about `pole`.
+    A share `even` of the directions is even, and the rest gathers about `pole`. The clutter is
+    `doubtful` if it paid its price less than twice over.
     """
 
     sphere: Sphere
@@ -58,6 +62,7 @@ class Pilot:
     box: Array
     pole: Array
     even: float = 0.5
+    doubtful: bool = False
 
     @property
     def log_volume(self) -> float:
@@ -69,6 +74,11 @@ class Pilot:
         if not self.clutter:
             return (np.abs(self.sphere.residuals(z)) < _WILD * self.scale).astype(float)
         return self.mixture(self.sphere.residuals(z), unit_vectors(z - self.sphere.center))[1]
+
+    def beyond_cap(self, z: Array) -> Array:
+        """Which rows lie in directions where the sphere has no points, if it is only a cap."""
+        below_peak = lengths(self.pole) - unit_vectors(z - self.sphere.center) @ self.pole
+        return (self.even == 0) & (below_peak > _CAP_REACH**2 / 2)
 
     def inliers(self, z: Array) -> Array:
         """The points that are not clutter."""
@@ -85,7 +95,7 @@ class Pilot:
         distances = np.maximum(radius + residuals, radius / 2)  # or the centre would draw points
         own = (1 - self.clutter) * student * f * distances ** (1 - d)
         density = own + self.clutter * np.exp(-self.log_volume) + _TINY
-        return density, own / density, gathered / f
+        return density, own / density, gathered / (f + _TINY)
 
 
 def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
@@ -107,20 +117,33 @@ def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
     skipped = n // _POINTS_PER_SKIP
     box = np.array([ends[skipped], ends[-1 - skipped] + _LEAST_SCALE])
     core = z[distance <= np.median(distance)]  # most of a cap, if it sits in clutter
-    plain, plain_score = _refine(z, start, 0, box, bulk)
-    starts = plain.sphere, _consensus(z), hyper_sphere(core)
-    rivals = [_refine(z, bounded(sphere, bulk), _FIRST_CLUTTER, box, bulk) for sphere in starts]
+
+    def fitted(start: Sphere, clutter: float, *, cap: bool = False) -> tuple[Pilot, float]:
+        first = bounded(start, bulk)
+        pilot, likelihood = _refine(z, first, clutter, box, bulk, cap=cap)
+        # An even share of the directions is one more thing to pay for.
+        return pilot, likelihood - _occam(pilot, z) + cap * np.log(n)
+
+    plain, plain_score = fitted(start, 0)
+    inner = hyper_sphere(core)
+    rivals = [fitted(sphere, _FIRST_CLUTTER) for sphere in (plain.sphere, _consensus(z), inner)]
+    best, best_score = max(rivals, key=lambda pair: pair[1])
+    if best_score > plain_score + np.log(n):  # it may only have had the better start
+        plain, plain_score = max((plain, plain_score), fitted(best.sphere, 0), key=lambda p: p[1])
+    bar = max(plain_score, _shapeless_score(z) - (d + 1) / 2 * np.log(n))
+    if best.even < _MOSTLY_CAP and best.clutter > 1 / n:
+        # A few points of the clutter may prop up a wrong sphere from its far side.
+        rivals += [fitted(sphere, _FIRST_CLUTTER, cap=True) for sphere in (best.sphere, inner)]
+        bar = max(bar, fitted(plain.sphere, 0, cap=True)[1])
+
     rivals.sort(key=lambda pair: _DISOWNING * n * pair[0].clutter - pair[1])
-    if rivals[0][1] > plain_score + np.log(n):  # it may only have had the better start
-        again = _refine(z, rivals[0][0].sphere, 0, box, bulk)
-        plain, plain_score = max((plain, plain_score), again, key=lambda pair: pair[1])
-    bar = max(plain_score, _shapeless_score(z))
     for rival, score in rivals:
         # Schwarz's price. The box's 2d limits are estimated from the clutter alone.
         price = np.log(n) + d * np.log(max(rival.clutter * n, 1)) + _SLACK * n
         if score > bar + repeats * price and _is_plausible(rival, z):
             margin = min((skipped + 1) / (rival.clutter * n), 1 / 4) * (box[1] - box[0])
-            return replace(rival, box=box + [-margin, margin])
+            doubtful = bool(score < bar + 2 * repeats * price)
+            return replace(rival, box=box + [-margin, margin], doubtful=doubtful)
     return plain
 
 
@@ -142,12 +165,14 @@ def _is_plausible(rival: Pilot, z: Array) -> bool:
     with a sharp peak gives a thin sphere, but leaves the other points on much the same one.
     """
     chances = rival.on_sphere(z)
-    if rival.clutter >= MAX_CLUTTER or np.mean(chances > 0.5) <= 1 / 4:
+    if rival.clutter >= MAX_CLUTTER or np.sum(chances > 0.5) <= max(
+        len(z) / 4, 2 * (z.shape[1] + 1)
+    ):
         return False
     if np.mean(chances < 0.25) <= rival.clutter / 3:
         return False
     strays = z[chances <= 0.5]
-    if len(strays) < _POINTS_PER_PARAMETER * (z.shape[1] + 1):
+    if len(strays) < 2 * _POINTS_PER_PARAMETER * (z.shape[1] + 1):
         return True
     shell, score = _refine(strays, bounded(hyper_sphere(strays), strays), 0, rival.box, strays)
     radius = rival.sphere.radius
@@ -187,15 +212,18 @@ def _consensus(z: Array) -> Sphere:
 
 
 def _refine(
-    z: Array, sphere: Sphere, clutter: float, box: Array, bulk: Array
+    z: Array, sphere: Sphere, clutter: float, box: Array, bulk: Array, *, cap: bool = False
 ) -> tuple[Pilot, float]:
-    """Expectation-maximisation, with one Gauss-Newton step for the sphere in each round."""
+    """Expectation-maximisation, with one Gauss-Newton step for the sphere in each round.
+
+    A `cap` has no even share of the directions.
+    """
     n, d = z.shape
     residuals = sphere.residuals(z)
     jacobian = sphere.jacobian(z)
     scale = max(2 * np.quantile(np.abs(residuals), _CONSENSUS), _LEAST_SCALE)
     pole = _pole(jacobian[:, 1:], (np.abs(residuals) <= scale).astype(float))
-    pilot = Pilot(sphere, scale, clutter, box, pole)
+    pilot = Pilot(sphere, scale, clutter, box, pole, 0 if cap else 1 / 2)
     rounds: list[tuple[Pilot, float]] = []
     for _ in range(_MAX_ROUNDS):
         density, chances, gathered = pilot.mixture(residuals, jacobian[:, 1:])
@@ -217,9 +245,20 @@ def _refine(
         residuals = sphere.residuals(z)
         jacobian = sphere.jacobian(z)
         scale = max(np.sqrt(weights @ residuals**2 / (weights.sum() + _TINY)), _LEAST_SCALE)
-        even = (chances @ (1 - gathered) + 1 / 2) / (chances.sum() + 1)
+        even = 0 if cap else (chances @ (1 - gathered) + 1 / 2) / (chances.sum() + 1)
         pilot = Pilot(sphere, scale, clutter, box, _pole(jacobian[:, 1:], chances * gathered), even)
     return max(rounds, key=lambda pair: pair[1])  # the steps may have overshot
+
+
+def _occam(pilot: Pilot, z: Array) -> float:
+    """Laplace's charge for pinning the sphere down. A thin one through a few points pays most.
+
+    The sphere is the zero set of a quadratic, whose coefficients have one idle direction.
+    """
+    terms = np.c_[np.ones(len(z)), z, lengths(z) ** 2]
+    weights = pilot.on_sphere(z) / (1 + (pilot.sphere.residuals(z) / pilot.scale) ** 2 / _TAIL)
+    information = np.linalg.eigvalsh(terms.T * weights @ terms)[1:] / pilot.scale**2
+    return float(np.log1p(np.maximum(information, 0)).sum() / 2)
 
 
 def _pole(directions: Array, weights: Array) -> Array:

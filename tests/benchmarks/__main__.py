@@ -43,10 +43,10 @@ SECTIONS = {
     "reference": spheres.reference,
     "dimensions": spheres.dimensions,
     "small-noise": spheres.small_noise,
-    "coverage": spheres.coverage,
-    "untuned": spheres.untuned,
-    "widths": spheres.widths,
+    "sizes": spheres.sizes,
+    "wrong-models": spheres.wrong_models,
     "random-spheres": hard_spheres.random_models,
+    "small-samples": hard_spheres.small_samples,
     "hard-spheres": hard_spheres.hard_cases,
     "many-rings": rings.coverage,
     # These need the macs3 command.

@@ -14,6 +14,7 @@ from tests.benchmarks.goals import goals
 from tests.benchmarks.sphere_models import Model
 
 SAMPLES = 40
+COLUMNS = ["covered", "centre covered", "far off", "unbounded", "flagged"]
 SPHERES = {
     "10° cap, sd 0.05": Model(3, 2000, 0.05, half_angle=10),
     "20° cap, sd 0.1": Model(3, 2000, 0.1, half_angle=20),
@@ -33,7 +34,10 @@ SPHERES = {
 }
 NOT_SPHERES = {
     "a disc": partial(models.filled, d=2),
+    "a disc of 200 points": partial(models.filled, d=2, n=200),
     "a ball": partial(models.filled, d=3),
+    "a ball of 200 points": partial(models.filled, d=3, n=200),
+    "two rings side by side": models.side_by_side,
     "concentric rings": models.concentric,
     "a field of rings": models.field,
 }
@@ -69,10 +73,18 @@ def random_models():
         ("Misses by over half the interval's length", table["far off"].mean(), "at most", 0.01),
         ("Flagged as a misfit", table["flagged"].mean(), "at most", 0.02),
     )
-    columns = ["covered", "centre covered", "far off", "unbounded", "flagged"]
-    by_dimension = table.groupby("d")[columns].mean()
+    by_dimension = table.groupby("d")[COLUMNS].mean()
     by_dimension.insert(0, "models", table.groupby("d").size())
     return summary, by_dimension.reset_index()
+
+
+def small_samples():
+    rows = []
+    for sizes in (12, 25), (25, 50), (50, 100):
+        name = "{} to {}".format(*sizes)
+        table = verdicts(name, lambda rng, sizes=sizes: models.random_model(rng, sizes)(rng), 500)
+        rows.append({"points": name, **table[COLUMNS].mean()})
+    return [pd.DataFrame(rows)]
 
 
 def hard_cases():

@@ -58,12 +58,12 @@ class Model:
         return points
 
 
-def random_model(rng):
+def random_model(rng, sizes=(100, 5000)):
     d = int(rng.choice([2, 3, 4, 5], p=[0.35, 0.35, 0.15, 0.15]))
     sd = np.exp(rng.uniform(np.log(0.01), np.log(0.4)))
     return Model(
         d=d,
-        n=int(np.exp(rng.uniform(np.log(100), np.log(5000)))),
+        n=int(np.exp(rng.uniform(*np.log(sizes)))),
         sd=tuple(sd * np.exp(rng.uniform(-0.5, 0.5, d) * rng.integers(2))),
         law=str(rng.choice(list(LAWS))),
         half_angle=float(rng.choice([180, 180, 180, 120, 90, 60, 45, 30, 20])),
@@ -108,6 +108,10 @@ def concentric(rng, n=2000, sd=0.05):
     return cap_directions(rng, n, 2) * rng.choice([1, 1.5], (n, 1)) + rng.normal(0, sd, (n, 2))
 
 
+def side_by_side(rng, n=300):
+    return Model(2, n, 0.05)(rng) + np.outer(rng.integers(2, size=n), [2.5, 0.5])
+
+
 def field(rng, rings=100, n=10_000):
     return Model(2, n, 0.2)(rng) + rng.uniform(-30, 30, (rings, 2))[rng.integers(rings, size=n)]
 
@@ -116,3 +120,7 @@ def stacked(rng, n=300):
     """Two rings a radius apart, as in a nuclear pore, whose depth is the noisiest coordinate."""
     rings = np.c_[cap_directions(rng, n, 2), rng.choice([-0.5, 0.5], n)]
     return rings + rng.normal(0, [0.15, 0.15, 0.25], (n, 3))
+
+
+def tilted_stack(rng):
+    return stacked(rng) @ rotation(rng, 3)

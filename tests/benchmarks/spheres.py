@@ -57,7 +57,6 @@ REFERENCE = {
     "S2": (PAPER["S2"], 1000, 1.4),
     "S3": (PAPER["S3"], 1000, 37),
     "S4": (PAPER["S4"], 1000, 15),
-    "S3, large": (PAPER["S3"], 100_000, 3.6),
     "quarter arc, sd 0.15": (sampler(gaussian(0.15), arc(90)), 1000, 49),
     "t(3), sd 0.6": (
         sampler(law(lambda rng, n: 0.6 / np.sqrt(3) * rng.standard_t(3, n))),
@@ -157,15 +156,32 @@ def contrast():
     return goals(*rows), pd.DataFrame(higher)
 
 
-def reference(cases=REFERENCE):
+def beside_goals(cases):
     table = pd.DataFrame(measure(name, draw, n) for name, (draw, n, _) in cases.items())
     table["goal"] = [1.25 * best for *_, best in cases.values()]
     table["met"] = np.where(table["fit_sphere"] <= table["goal"], "yes", "**no**")
-    return [table.drop(columns="misfit")]
+    return table.drop(columns="misfit")
+
+
+def reference():
+    """The regular cases, all at n = 1,000."""
+    tuned = beside_goals(REFERENCE).drop(columns="n")
+    untuned = pd.DataFrame(measure(name, draw, 1000) for name, draw in UNTUNED.items())
+    both = pd.concat([tuned, untuned])
+    over_hyper = stats.gmean(untuned["fit_sphere"] / untuned["Hyper"])
+    over_better = untuned["fit_sphere"] / untuned[["Hyper", "geometric"]].min(axis=1)
+    summary = goals(
+        ("Width, pooled", stats.gmean(both["width"]), "at most", 1.15),
+        ("Width, in the worst case", both["width"].max(), "at most", 1.5),
+        ("Least coverage", both["coverage"].min(), "at least", 0.92),
+        ("Untuned cases: error over Hyper's, pooled", over_hyper, "at most", 0.552),
+        ("The same over the better classical fit's, at worst", over_better.max(), "at most", 1.25),
+    )
+    return summary, tuned, untuned.drop(columns=["n", "misfit"])
 
 
 def dimensions():
-    return reference(HIGHER)
+    return [beside_goals(HIGHER)]
 
 
 def small_noise():
@@ -195,56 +211,23 @@ def small_noise():
     ]
 
 
-def widths():
-    """The regular cases at n = 1,000: the median interval over 3.92 times the error."""
-    cases = {name: draw for name, (draw, n, _) in REFERENCE.items() if n == 1000} | UNTUNED
-    table = pd.DataFrame(measure(name, draw, 1000, 100) for name, draw in cases.items())
-    fresh = table[table["case"].isin(list(UNTUNED))]
-    over_hyper = stats.gmean(fresh["fit_sphere"] / fresh["Hyper"])
-    summary = goals(
-        ("Width over the ideal, pooled", stats.gmean(table["width"]), "at most", 1.15),
-        ("The same, in the worst case", table["width"].max(), "at most", 1.5),
-        ("Coverage, pooled", table["coverage"].mean(), "at least", 0.92),
-        ("Least coverage", table["coverage"].min(), "at least", 0.92),
-        ("Untuned cases: error over Hyper's, pooled", over_hyper, "at most", 0.552),
-    )
-    return summary, table.drop(columns=["n", "misfit"])
-
-
-def coverage():
+def sizes():
+    cases = PAPER | UNTUNED
     table = pd.DataFrame(
-        measure(name, draw, n) for name, draw in PAPER.items() for n in (100, 1000, 10_000, 100_000)
+        measure(name, draw, n) for name, draw in cases.items() for n in (100, 10_000, 100_000)
     )
-    wrong = {f"ellipse, sd {sd}": partial(ellipse, sd=sd) for sd in (0.02, 0.12)} | {
-        "correlated noise": correlated
-    }
-    misfits = pd.DataFrame(
+    heavy = table.set_index(["case", "n"])["fit_sphere"]["S3", "100,000"]
+    summary = goals(
+        ("Least coverage", table["coverage"].min(), "at least", 0.92),
+        ("Error on S3 at n = 100,000", heavy, "at most", 1.25 * 3.6),
+    )
+    return summary, table.drop(columns="misfit")
+
+
+def wrong_models():
+    wrong = {f"ellipse, sd {sd}": partial(ellipse, sd=sd) for sd in (0.02, 0.12)}
+    wrong["correlated noise"] = correlated
+    table = pd.DataFrame(
         measure(name, draw, n) for name, draw in wrong.items() for n in (300, 1000, 10_000)
     )
-    summary = goals(
-        ("Least coverage on S1 to S4", table["coverage"].min(), "at least", 0.92),
-        ("Least coverage under a wrong model", misfits["coverage"].min(), "at least", 0.9),
-    )
-    return summary, pd.concat([table, misfits])
-
-
-def untuned():
-    sizes = 100, 1000, 10_000, 100_000
-    table = pd.DataFrame(measure(name, draw, n) for name, draw in UNTUNED.items() for n in sizes)
-    middle = table[table["n"] == "1,000"]
-    summary = goals(
-        (
-            "Error over Hyper's at n = 1,000, pooled",
-            np.exp(np.log(middle["fit_sphere"] / middle["Hyper"]).mean()),
-            "at most",
-            0.6,
-        ),
-        (
-            "Error over the better classical fit's, in the worst case",
-            (middle["fit_sphere"] / middle[["Hyper", "geometric"]].min(axis=1)).max(),
-            "at most",
-            1.25,
-        ),
-        ("Least coverage", table["coverage"].min(), "at least", 0.92),
-    )
-    return summary, table
+    return goals(("Least coverage", table["coverage"].min(), "at least", 0.9)), table

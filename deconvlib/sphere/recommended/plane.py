@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special
 
 from deconvlib._arrays import Array
-from deconvlib.sphere.classical import hyper_sphere
+from deconvlib.sphere.classical import Sphere, hyper_sphere
 from deconvlib.sphere.pilot import find_pilot
 from deconvlib.sphere.points import Cloud, in_bulk, lengths, unit_vectors
 from deconvlib.sphere.recommended.residuals import is_one_sided, regress
@@ -28,6 +28,7 @@ _OFF_PLANE = 6  # standard deviations, beyond which a row is clutter
 _CORE = 0.8  # of the points, which fix the plane while the far ones are sought
 _CHANCE = 1e-3
 _SLIGHT = 0.05  # of the radial variance; a real ring may be that conical
+_LEAST_FOR_THICK = 24  # points; fewer on a sphere can look hollow along some axis by chance
 _LEAST_POINTS = 7  # the regression has five terms
 
 
@@ -80,11 +81,11 @@ def exact_plane(y: Array) -> Plane | None:
     return Plane.through(bulk) if flat else None
 
 
-def noisy_plane(inliers: Array, strays: Array, cloud: Cloud) -> Plane | None:
+def noisy_plane(inliers: Array, strays: Array, sphere: Sphere, cloud: Cloud) -> Plane | None:
     """The plane of a circle, if that is what a sphere's `inliers` and `strays` form."""
     if inliers.shape[1] != 3 or len(inliers) < _LEAST_POINTS:
         return None
-    plane = _thin_ring(inliers, len(strays)) or _thick_ring(inliers, strays)
+    plane = _thin_ring(inliers, len(strays)) or _thick_ring(inliers, strays, sphere)
     if plane is None:
         return None
     origin = cloud.mean + cloud.scale * plane.origin
@@ -114,16 +115,20 @@ def _thin_ring(inliers: Array, strays: int) -> Plane | None:
     return plane if hollow else None
 
 
-def _thick_ring(inliers: Array, strays: Array) -> Plane | None:
+def _thick_ring(inliers: Array, strays: Array, sphere: Sphere) -> Plane | None:
     """A ring that is smeared or stacked along one of the data's axes, as depth often is."""
     points = np.r_[inliers, strays]
     points = points[in_bulk(points)]
+    if len(points) < _LEAST_FOR_THICK:
+        return None
+    as_sphere = np.ptp(np.quantile(sphere.residuals(points), [0.1, 0.9]))
     for axis, normal in enumerate(np.eye(3)):
         w = np.delete(points, axis, axis=1)
         ring = hyper_sphere(w)
         distances = lengths(w - ring.center)
         low, middle, high = np.quantile(distances, [0.1, 0.5, 0.9])
-        if high - low > _SHADOW * middle or is_one_sided(unit_vectors(w - ring.center)):
+        thickest = min(_SHADOW * middle, 2 * as_sphere)
+        if high - low > thickest or is_one_sided(unit_vectors(w - ring.center)):
             continue
         near = np.abs(distances - middle) < high - low
         tells, bend = _height_tells(w[near], points[near, axis] - points[near, axis].mean())

@@ -85,10 +85,12 @@ class SphereFit:
         return points if scene.plane is None else scene.plane.origin + points @ scene.plane.axes
 
     def radius_interval(self, *, level: float = 0.95) -> tuple[float, float]:
-        """The radii that the data do not reject: from 0 if there may be no sphere at all, and to
-        infinity if a flat fits."""
+        """The radii that the data do not reject, up to infinity if a flat fits.
+
+        If no sphere is resolved that is all of them, since one point lies on spheres of any size.
+        """
         low, high = self._radii(level)
-        return 0.0 if self.misfit.unresolved else low, high
+        return (0.0, np.inf) if self.misfit.unresolved else (low, high)
 
     def center_interval(self, *, level: float = 0.95) -> tuple[Array, Array]:
         """Lower and upper limits for each coordinate of the centre, taken one at a time."""

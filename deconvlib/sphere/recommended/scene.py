@@ -61,7 +61,7 @@ def prepare(y: Array, *, every_row: bool = False, repeats: float = 1) -> Scene:
     plane = exact_plane(y)
     if plane is None:
         scene = _scene(y, None, True, every_row, repeats)
-        plane = noisy_plane(scene.inliers, scene.strays, scene.cloud)
+        plane = noisy_plane(scene.inliers, scene.strays, scene.pilot.sphere, scene.cloud)
         if plane is None:
             return scene
     if every_row:

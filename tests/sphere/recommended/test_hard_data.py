@@ -6,11 +6,13 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from deconvlib import fit_sphere
-from deconvlib.sphere.points import shuffled_rows
+from deconvlib.sphere import SCENARIOS
+from deconvlib.sphere.points import row_keys, shuffled_rows
 from deconvlib.sphere.recommended.dependence import design_effect
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.hard_spheres import NOT_SPHERES, SPHERES
 from tests.benchmarks.sphere_models import Model
+from tests.benchmarks.spheres import HIGHER, UNTUNED
 
 
 def least_hits(count):
@@ -41,7 +43,81 @@ def test_hard_spheres_are_covered(rng, name, lowest, highest):
 def test_what_is_not_one_sphere_is_flagged(rng, name):
     fit = fit_sphere(NOT_SPHERES[name](rng))
     assert fit.misfit.not_one_sphere and "not one sphere" in str(fit.misfit)
-    assert "large misfit" in repr(fit) and fit.radius_se > fit.radius / 20
+    assert "large misfit" in repr(fit)
+    assert max(fit.radius_se, *fit.center_se) > fit.radius / 20
+
+
+def test_stacked_rings_at_a_tilt_are_not_taken_for_their_sphere(rng):
+    fits = [fit_sphere(models.tilted_stack(rng)) for _ in range(20)]
+    low, high = np.transpose([fit.radius_interval() for fit in fits])
+    noticed = [fit.misfit.not_one_sphere or fit.normal is not None for fit in fits]
+    assert np.sum(noticed & (low < 1) & (high > 1)) >= least_hits(20) and high.max() < 1.6
+
+
+def test_a_second_ring_widens_the_centre_and_not_the_radius(rng):
+    fit = fit_sphere(models.side_by_side(rng))
+    low, high = fit.center_interval()
+    assert np.all((low < [0, 0]) & (high > [2.5, 0.5]))
+    assert fit.radius == pytest.approx(1, abs=0.02) and fit.radius_se < 0.03
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Model(3, 300, 0.2, half_angle=90),
+        Model(3, 100, 0.2),
+        Model(2, 300, 0.35),
+        Model(2, 300, 0.2, clutter=0.4),
+    ],
+)
+def test_noisy_spheres_are_not_taken_for_other_shapes(rng, model):
+    assert not any(fit_sphere(model(rng)).misfit.not_one_sphere for _ in range(5))
+
+
+def standard_errors_off(fits, radius):
+    return np.array([(fit.radius - radius) / fit.radius_se for fit in fits])
+
+
+def test_a_heavy_tail_in_a_large_sample_counts_in_the_error(rng):
+    draw = UNTUNED["d = 3, triangular and t(5), uneven"]
+    fits = [fit_sphere(draw(30_000, rng=rng)) for _ in range(8)]
+    assert np.sum(standard_errors_off(fits, 3) ** 2) < stats.chi2.isf(1e-3, 8)
+    assert max(fit.radius_se for fit in fits) < 0.0055
+
+
+@pytest.mark.parametrize("name", HIGHER)
+def test_skewed_noise_does_not_lead_the_search_off_to_a_flat(rng, name):
+    draw, n, goal = HIGHER[name]
+    fit = fit_sphere(draw(n, rng=rng))
+    assert abs(fit.radius - 3) < 4 * fit.radius_se < 4 * goal / 1000
+
+
+@pytest.mark.parametrize("n", [40, 200])
+def test_clutter_on_the_far_side_of_a_cap_adds_no_certainty(rng, n):
+    model = Model(3, n, 0.01, half_angle=20, clutter=0.3)
+    fits = [fit_sphere(model(rng)) for _ in range(12)]
+    # The cap's own points give the curvature to about their noise over the sd of its depth.
+    from_the_cap = 0.01 / np.sqrt(0.7 * n) / ((1 - np.cos(np.radians(20))) / np.sqrt(12))
+    assert min(fit.radius_se / fit.radius**2 for fit in fits) > from_the_cap / 2
+
+
+def test_skewed_noise_in_a_small_sample_is_neither_clutter_nor_a_spike(rng):
+    fits = [fit_sphere(Model(2, 60, 0.2, "exponential")(rng)) for _ in range(30)]
+    assert sum(fit.clutter > 0 for fit in fits) <= 3
+    assert np.abs(standard_errors_off(fits, 1)).max() < stats.norm.isf(1e-3 / 60)
+
+
+def test_heavy_noise_leaves_no_bias_in_a_large_sample(rng):
+    fits = [fit_sphere(SCENARIOS["S3"].simulate(10**6, rng=rng)) for _ in range(4)]
+    assert abs(standard_errors_off(fits, 3).sum()) / 2 < stats.norm.isf(1e-3 / 2)
+
+
+def test_one_bad_reading_among_a_dozen_is_left_out(rng):
+    points = Model(2, 12, 0.002)(rng)
+    points[0] *= 1.2
+    fit = fit_sphere(points)
+    assert fit.on_sphere[0] < 0.5 < fit.on_sphere[1:].min()
+    assert abs(fit.radius - 1) < 4 * fit.radius_se < 0.006
 
 
 def test_a_misfit_widens_the_interval_with_no_cliff(rng):
@@ -132,9 +208,10 @@ def test_independent_rows_in_the_order_of_their_angles_are_no_log(rng):
     assert all(fit_sphere(models.log(rng, 0, turns=1)).independent for _ in range(5))
 
 
-def test_a_large_subsample_does_not_depend_on_the_order(rng):
+@pytest.mark.parametrize("stray", [0, -1e30])
+def test_a_large_subsample_is_the_one_that_a_full_sort_gives(rng, stray):
     points = np.rint(100 * Model(2, 150_000, 0.1)(rng))
-    shuffled = rng.permutation(points)
-    assert_allclose(
-        points[shuffled_rows(points, 10_000)], shuffled[shuffled_rows(shuffled, 10_000)]
-    )
+    points[0] += stray
+    ranks = np.random.default_rng(0).choice(len(points), 10_000, replace=False)
+    literal = points[np.argsort(row_keys(points))[ranks]]
+    assert_allclose(points[shuffled_rows(points, 10_000)], literal)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, special
 
-from deconvlib.sphere.recommended.helmholtz import equation
+from deconvlib.sphere.recommended.helmholtz import equation, rows
 from deconvlib.sphere.recommended.helmholtz.instruments import ORDER, SERIES, Instruments, degrees
 from deconvlib.sphere.recommended.helmholtz.moments import Moments
 from deconvlib.sphere.recommended.scene import prepare
@@ -89,3 +89,12 @@ def test_a_profile_spans_every_curvature_that_is_not_rejected():
     profile = Profile(np.array([0, 0.5, 1, 2, 3, 4]), np.array([3, 1, 0, 5, 1, 5]))
     assert profile.hull(2) == (0.25, 3.25)
     assert profile.hull(6) == (0, np.inf)
+
+
+def test_rows_drawn_by_leverage_keep_a_sum_that_a_few_rule(rng):
+    y = rng.standard_t(3, (100_000, 2))
+    leverage = y[:, 0] ** 4 / np.mean(y[:, 0] ** 4)
+    taken, multiples = rows.from_sample(y, leverage, 2000)
+    assert len(taken) <= 2000 and leverage.argmax() in taken
+    assert multiples @ leverage[taken] == pytest.approx(len(y), rel=0.01)
+    assert multiples.sum() == pytest.approx(len(y), rel=0.01)

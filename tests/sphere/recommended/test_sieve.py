@@ -11,6 +11,7 @@ from deconvlib.sphere import SCENARIOS, Noise, Scenario
 from deconvlib.sphere.recommended.sieve import ring
 from deconvlib.sphere.recommended.sieve.ascent import maximise
 from deconvlib.sphere.recommended.sieve.binning import Sample, binned
+from deconvlib.sphere.recommended.sieve.choice import probe
 from deconvlib.sphere.recommended.sieve.errors import ring_errors
 from deconvlib.sphere.recommended.sieve.likelihood import scores
 
@@ -86,6 +87,17 @@ def test_errors_on_a_thin_ring_are_those_of_a_mean():
     fit = maximise(ring.Ring.simplest(30, 0, None), sample, final=True)
     sampling, doubt = ring_errors(fit.ring, sample)
     assert_allclose(3000 * np.diag(sampling + doubt), [1, 2, 2], rtol=0.15)
+
+
+def test_the_score_test_is_chi_squared_under_gaussian_noise_and_sees_a_skew(rng):
+    def promise(noise):
+        points = Scenario("", (noise,) * 2, radius=9).simulate(2000, rng=rng)
+        sample = Sample(points - points.mean(axis=0), np.ones(2000), 500, np.zeros(2))
+        return probe(maximise(ring.Ring.simplest(9, 0, None), sample).ring, sample)[0]
+
+    total = sum(promise(Noise.gaussian(1)) for _ in range(20))
+    assert stats.chi2.ppf(1e-3, 60) < total < stats.chi2.isf(1e-3, 60)
+    assert promise(Noise.exponential(1)) > 100
 
 
 def test_binning_adds_exactly_its_blur():

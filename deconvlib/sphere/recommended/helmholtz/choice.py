@@ -29,7 +29,7 @@ _MAX_LEVERAGE = 0.9
 
 def helmholtz_solution(scene: Scene, weights: Array, scatter: float, *, weak: bool) -> Solution:
     """If the radius may be `weak`ly determined, also start from a flat, and profile."""
-    moments = Moments(scene, weights, scatter)
+    moments = Moments(scene, weights, scatter, weak=weak)
     d = moments.d
     count = len(moments.means)
     narrow_prior = moments.prior(round_gaussian=True)
@@ -74,18 +74,20 @@ def helmholtz_solution(scene: Scene, weights: Array, scatter: float, *, weak: bo
     if curvature.imag:  # a negative squared radius, which says nothing of the true one
         undetermined = np.c_[undetermined, moments.unit * radius * np.eye(d + 1, 1)]
 
+    # Six cumulants only approximate the noise. If Q shows that, the moments are as much less sure.
+    excess = max(1, min(optimum.state.objective for optimum in wides) / count)
     log_variances = state.unknowns[d + 2 : 2 * d + 2]
     if round_gaussian:
         log_variances = np.full(d, log_variances.mean())
     return Solution(
         method="helmholtz",
         sphere=Sphere(moments.unit * radius, center),
-        sampling=influence.T @ influence,
+        sampling=excess * influence.T @ influence,
         doubt=undetermined @ undetermined.T,
         spare=max(moments.n - count, 1),
         noise_sd=moments.unit * np.exp(log_variances / 2),
         converged=best.converged and curvature.imag == 0,
-        profile=_profile(moments, wide_prior, wides, radius) if weak else None,
+        profile=_profile(moments, wide_prior, wides, radius, excess) if weak else None,
     )
 
 
@@ -105,7 +107,9 @@ def _merit(optimum: Optimum, d: int) -> float:
     return optimum.state.objective + (0 if real else _REJECTED)
 
 
-def _profile(moments: Moments, prior: Array, optima: list[Optimum], radius: float) -> Profile:
+def _profile(
+    moments: Moments, prior: Array, optima: list[Optimum], radius: float, excess: float
+) -> Profile:
     """Walk both ways from each optimum, and up from the flat, until Q rejects the curvature."""
     d = moments.d
     found = {_curvature(optimum, d): optimum.state.objective for optimum in optima}
@@ -120,14 +124,14 @@ def _profile(moments: Moments, prior: Array, optima: list[Optimum], radius: floa
             state = moments.minimise(unknowns, prior, curvature).state
             found[curvature] = min(known, state.objective)
             unknowns = state.unknowns
-            if state.objective > min(lowest + _REJECTED, known - _ACCEPTED):
+            if state.objective > min(lowest + excess * _REJECTED, known - _ACCEPTED):
                 break  # or another walk has been this way, and did as well
 
     for optimum in optima:
         own = _curvature(optimum, d)
-        if optimum.state.objective < lowest + _REJECTED:
+        if optimum.state.objective < lowest + excess * _REJECTED:
             walk(optimum.state.unknowns, _CURVATURES[own > _CURVATURES][::-1])
             walk(optimum.state.unknowns, _CURVATURES[own < _CURVATURES])
     walk(moments.flat_start(), _CURVATURES)
     curvatures, objectives = np.array(sorted(found.items())).T
-    return Profile(radius * curvatures, np.sqrt(objectives - objectives.min()))
+    return Profile(radius * curvatures, np.sqrt((objectives - objectives.min()) / excess))

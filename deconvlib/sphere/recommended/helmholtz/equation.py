@@ -29,6 +29,9 @@ from deconvlib.sphere.recommended.helmholtz.instruments import ORDER, SERIES
 # cumulants 2, 6, 24 and 120, and the uniform 0, -1.2, 0 and 6.9. A skew may point either way.
 _SHARED = (10.0, 0.0, 5.0, 0.0, 50.0)
 _OWN = (1.0, 1.5, 2.0, 8.0, 20.0)
+# In those laws a skew brings a fifth cumulant with it, and a heavy tail a sixth. So the last two
+# deviations are about these multiples of the third and the fourth.
+_ENTAILED = (9.0, 12.0)
 _NEARLY_ZERO = 0.03  # times those, the prior of the model with round Gaussian noise
 _STEP = 1e-30
 _POWERS = np.arange(ORDER)
@@ -96,4 +99,5 @@ def noise_prior(d: int, *, round_gaussian: bool) -> Array:
         common**2 + (shrink * own) ** 2 * np.eye(d)
         for common, own in zip(shared, _OWN, strict=True)
     ]
-    return linalg.block_diag(*np.linalg.inv(np.linalg.cholesky(covariances)))
+    departures = np.kron(np.eye(ORDER - 1) - np.diag([0, *_ENTAILED], -2), np.eye(d))
+    return linalg.block_diag(*np.linalg.inv(np.linalg.cholesky(covariances))) @ departures

@@ -25,6 +25,7 @@ from deconvlib.sphere.recommended.scene import Scene
 _WINDOW = 4  # standard deviations of the pilot's quadratic, which costs Gaussian noise under 1%
 _REACH = 3  # in spreads of the points: wide enough to weigh them all nearly alike
 _REACH_IN_CLUTTER = 1.5  # so that clutter on the far side of a cap's sphere has no leverage
+_OUT_OF_REACH = 100  # spreads, where every test function has faded
 _DEGREES = (4, 6, 10)  # of the test functions
 _POINTS_PER_MOMENT = 50  # with fewer, V is too rough to gain from more test functions
 _HEAVY = 0.25  # a scatter at which the cumulants past the last would spoil the higher degrees
@@ -62,9 +63,12 @@ class Optimum:
 
 
 class Moments:
-    """The sample's moments, with the sphere's own points centred and of spread 1."""
+    """The sample's moments, with the sphere's own points centred and of spread 1.
 
-    def __init__(self, scene: Scene, weights: Array, scatter: float) -> None:
+    If the radius may be `weak`ly determined, the pilot's cap is not trusted.
+    """
+
+    def __init__(self, scene: Scene, weights: Array, scatter: float, *, weak: bool = False) -> None:
         inliers = scene.inliers
         self.d = d = inliers.shape[1]
         self.origin = inliers.mean(axis=0)
@@ -87,13 +91,19 @@ class Moments:
         reach = _REACH_IN_CLUTTER if pilot.clutter else _REACH
         self.instruments = Instruments.around(quadratic, self._inliers, _WINDOW, reach)
 
-        y = self._framed(scene.z)
+        def placed(z: Array) -> Array:
+            # Clutter that lies on the sphere, well beyond a cap, would seem to pin the radius down.
+            y = self._framed(z)
+            if pilot.clutter and not weak:
+                y[pilot.beyond_cap(z)] = _OUT_OF_REACH
+            return y
+
+        y = placed(scene.z)
         self.means = self._sums(y, weights / self.n)
         self.background = np.zeros_like(self.means)
         box = y[:0]
         if pilot.clutter:
-            low, high = self._framed(pilot.box)
-            box = low + (high - low) * qmc.Sobol(d, rng=0).random(_BOX_POINTS)
+            box = placed(qmc.scale(qmc.Sobol(d, rng=0).random(_BOX_POINTS), *pilot.box))
             self.background = self._sums(box, np.full(_BOX_POINTS, 1 / _BOX_POINTS))
         self._choose_rows(scene, y, weights, box)
 

@@ -6,6 +6,7 @@ time, shared by the two axes unless the data show that they differ.
 """
 
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 from scipy import special
@@ -20,7 +21,10 @@ from deconvlib.sphere.recommended.sieve.likelihood import scores
 from deconvlib.sphere.recommended.sieve.ring import ANGULAR, CLUTTER, STRETCH, Ring
 from deconvlib.sphere.recommended.solution import Solution, price
 
+Arc: TypeAlias = tuple[float, float] | None
+
 MAX_COMPONENTS = 5
+_CLUTTER_PARAMETERS = 5  # its share, and the sides of its box
 _ROUNDS_OF_FREEING = 4
 _TRIAL_STEPS = 5  # show which way of splitting a component is the better, and whether it may pay
 _WORTH_TRYING = price(3) / 3  # a gain below it will not grow to pay for a component
@@ -40,13 +44,12 @@ def sieve_solution(scene: Scene, weights: Array, scatter: float) -> Solution:
     points /= unit
     sample = binned(points, weights, inliers, area, scene.pixel / unit)
 
-    rings = [Ring.simplest(1 / scatter, pilot.clutter, arc) for arc in _likely_arcs(inliers)]
-    fit, *arcs = (_freed_by_score_tests(maximise(ring, sample), sample) for ring in rings)
-    if arcs and _gain(arcs[0], fit, sample) > price(2):  # for its two ends
-        fit = arcs[0]
-    grown, runner_up = _grow(fit, sample)
-    if grown is not fit:
-        fit = _freed_by_score_tests(grown, sample)
+    arcs = _likely_arcs(inliers)
+    fit, runner_up = _search(sample, 1 / scatter, pilot.clutter, arcs)
+    if pilot.doubtful:  # it may be the tail of the noise, which the pilot cannot follow
+        clean = _search(sample, 1 / scatter, 0, arcs)
+        if _gain(fit, clean[0], sample) < price(_CLUTTER_PARAMETERS):
+            fit, runner_up = clean
     fit = maximise(fit.ring, sample, steps=_FINAL_STEPS, final=True)
 
     ring = fit.ring
@@ -56,7 +59,7 @@ def sieve_solution(scene: Scene, weights: Array, scatter: float) -> Solution:
     variances = np.sum(shares * (sds**2 + means**2), axis=1) - np.sum(shares * means, axis=1) ** 2
     clutter = special.expit(ring.values[CLUTTER])
     if not ring.free[CLUTTER]:  # only wild rows count
-        wild = 1 - pilot.on_sphere(origin + unit * sample.points)
+        wild = 1 - replace(pilot, clutter=0).on_sphere(origin + unit * sample.points)
         clutter = np.average(wild, weights=sample.weights)
     return Solution(
         method="sieve",
@@ -72,6 +75,18 @@ def sieve_solution(scene: Scene, weights: Array, scatter: float) -> Solution:
     )
 
 
+def _search(
+    sample: Sample, radius: float, clutter: float, arcs: list[Arc]
+) -> tuple[RingFit, Array]:
+    """The model that pays, and how far off the runner-up's sphere is."""
+    rings = [Ring.simplest(radius, clutter, arc) for arc in arcs]
+    fit, *others = (_freed_by_score_tests(maximise(ring, sample), sample) for ring in rings)
+    if others and _gain(others[0], fit, sample) > price(2):  # for the arc's two ends
+        fit = others[0]
+    grown, runner_up = _grow(fit, sample)
+    return fit if grown is fit else _freed_by_score_tests(grown, sample), runner_up
+
+
 def _gain(larger: RingFit, smaller: RingFit, sample: Sample) -> float:
     return 2 * (larger.log_likelihood - smaller.log_likelihood) / sample.excess
 
@@ -82,7 +97,7 @@ def _profit(larger: RingFit, smaller: RingFit, sample: Sample) -> float:
     return _gain(larger, smaller, sample) - price(max(added, 1))
 
 
-def _likely_arcs(inliers: Array) -> list[tuple[float, float] | None]:
+def _likely_arcs(inliers: Array) -> list[Arc]:
     """None for the whole circle, or the middle and half-length of an arc, or both if in doubt."""
     angles = np.sort(np.arctan2(inliers[:, 1], inliers[:, 0]))
     gaps = np.diff(angles, append=angles[0] + 2 * np.pi)
@@ -136,7 +151,7 @@ def _promising(ring: Ring, sample: Sample) -> Array:
 def _grow(fit: RingFit, sample: Sample) -> tuple[RingFit, Array]:
     """Add components for as long as they pay. Also say how far off the runner-up's sphere is."""
     if sample.blur:  # in a large sample, a score test can say that no trial would pay
-        promise, runner_up = _probe(fit.ring, sample)
+        promise, runner_up = probe(fit.ring, sample)
         if promise < _WORTH_TRYING:
             return fit, runner_up
     while True:
@@ -152,7 +167,7 @@ def _grow(fit: RingFit, sample: Sample) -> tuple[RingFit, Array]:
             return fit, runner_up
 
 
-def _probe(ring: Ring, sample: Sample) -> tuple[float, Array]:
+def probe(ring: Ring, sample: Sample) -> tuple[float, Array]:
     """A score test of further components: what they would gain, and how far the sphere would move.
 
     It needs a large sample, where it saves most of the fit's time if the noise is Gaussian.
