@@ -17,7 +17,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere, least_squares_sphere
@@ -37,6 +37,8 @@ MAX_POINTS = 2000  # a start needs no more
 _POINTS_PER_PARAMETER = 4  # with fewer, half of the points lie close to some sphere by chance
 _POINTS_PER_SKIP = 400  # the box leaves out one in so many, so that a lone stray cannot rule it
 _MAX_ROUNDS = 40
+_UNEQUAL_ROUNDS = 6
+_LEAST_VARIANCE = 0.01  # in one direction, as a share of that over all
 _TOLERANCE = 0.1  # in the log-likelihood
 # Student's law only approximates valid noise, so a flat part can gain this much a point on it.
 _SLACK = 1 / 100
@@ -131,6 +133,8 @@ def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
     if best_score > plain_score + np.log(n):  # it may only have had the better start
         plain, plain_score = max((plain, plain_score), fitted(best.sphere, 0), key=lambda p: p[1])
     bar = max(plain_score, _shapeless_score(z) - (d + 1) / 2 * np.log(n))
+    if best_score > bar:
+        bar = max(bar, plain_score + _unequal_gain(plain, z) - (d - 1) / 2 * np.log(n))
     if best.even < _MOSTLY_CAP and best.clutter > 1 / n:
         # A few points of the clutter may prop up a wrong sphere from its far side.
         rivals += [fitted(sphere, _FIRST_CLUTTER, cap=True) for sphere in (best.sphere, inner)]
@@ -156,6 +160,21 @@ def _shapeless_score(z: Array) -> float:
     with np.errstate(divide="ignore"):  # on a lattice
         independent = stats.differential_entropy(z).sum()
     return -len(z) * min(gaussian, independent if np.isfinite(independent) else np.inf)
+
+
+def _unequal_gain(pilot: Pilot, z: Array) -> float:
+    """What a scale for each axis adds to the log-likelihood. A noisy axis is not clutter."""
+    squares = (pilot.sphere.residuals(z) / pilot.scale) ** 2
+    design = unit_vectors(z - pilot.sphere.center) ** 2
+    variances = np.ones(len(z))
+    scores = []
+    for _ in range(_UNEQUAL_ROUNDS):
+        bases = 1 + squares / variances / _TAIL
+        scores.append(-np.sum(np.log(variances) + (_TAIL + 1) * np.log(bases)) / 2)
+        weighted = squares * (1 + 1 / _TAIL) / bases
+        by_axis = optimize.nnls(design / variances[:, None], weighted / variances)[0]
+        variances = design @ by_axis + _LEAST_VARIANCE
+    return max(scores) - scores[0]
 
 
 def _is_plausible(rival: Pilot, z: Array) -> bool:
