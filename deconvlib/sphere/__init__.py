@@ -1,9 +1,9 @@
 """A circle or a sphere seen through noise of unknown law.
 
-Read `model`, which simulates, then `points`, `classical` and `pilot` for the input and the first
-fits, then `harmonics`, `densities` and `characteristic`. `waves` and `drawing` can be skipped.
-`paper` has the estimator of Capitao-Miniconi and Gassiat, and `recommended` has ours. Neither needs
-the other.
+Read `model`, which simulates, then `points` and `classical` for the input and the first fits, then
+`harmonics`, `densities` and `characteristic`. `pilot` and `mixture`, which find clutter, can be
+skipped, as can `waves` and `drawing`. `paper` has the estimator of Capitao-Miniconi and Gassiat,
+and `recommended` has ours. Neither needs the other.
 """
 
 import lazy_loader

@@ -14,7 +14,7 @@ import numpy as np
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere, least_squares_sphere
-from deconvlib.sphere.pilot import bounded
+from deconvlib.sphere.mixture import bounded
 from deconvlib.sphere.recommended.residuals import regress
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.solution import Solution

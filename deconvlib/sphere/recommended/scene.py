@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from deconvlib._arrays import Array
-from deconvlib.sphere.pilot import Pilot, find_pilot
+from deconvlib.sphere.mixture import Pilot
+from deconvlib.sphere.pilot import find_pilot
 from deconvlib.sphere.points import Cloud, row_keys, shuffled_rows, standardise, unit_vectors
 from deconvlib.sphere.recommended.plane import Plane, exact_plane, noisy_plane
 from deconvlib.sphere.recommended.residuals import is_one_sided

@@ -83,12 +83,14 @@ class Moments:
         quadratic = np.r_[1, -center, (center @ center - radius**2) / 2]
         quadratic /= np.linalg.norm(quadratic[:-1])
         noise = np.r_[np.full(d, 2 * np.log(sd)), np.zeros((ORDER - 2) * d)]
-        self.start = np.r_[quadratic, noise, pilot.clutter]
+        clutter = pilot.clutter or pilot.in_doubt
+        self.start = np.r_[quadratic, noise, clutter]
+        self._clutter_sd = pilot.in_doubt or max(clutter / 2, 1e-6)
 
         degree = degrees(d)
         affordable = [k for k in _DEGREES if np.sum(degree <= k) * _POINTS_PER_MOMENT <= self.n]
         self.used = degree <= (max(affordable) if affordable and scatter < _HEAVY else _DEGREES[0])
-        reach = _REACH_IN_CLUTTER if pilot.clutter else _REACH
+        reach = _REACH_IN_CLUTTER if clutter else _REACH
         self.instruments = Instruments.around(quadratic, self._inliers, _WINDOW, reach)
 
         def placed(z: Array) -> Array:
@@ -102,7 +104,7 @@ class Moments:
         self.means = self._sums(y, weights / self.n)
         self.background = np.zeros_like(self.means)
         box = y[:0]
-        if pilot.clutter:
+        if clutter:
             box = placed(qmc.scale(qmc.Sobol(d, rng=0).random(_BOX_POINTS), *pilot.box))
             self.background = self._sums(box, np.full(_BOX_POINTS, 1 / _BOX_POINTS))
         self._choose_rows(scene, y, weights, box)
@@ -126,7 +128,7 @@ class Moments:
             taken, multiples = rows.from_sample(y, leverage(y), size)
             self.few = y[taken]
             self.shares = weights[taken] * multiples / self.n
-        if len(box):
+        if scene.pilot.clutter:
             spread, multiples = rows.from_box(box, leverage(box))
             own = self.shares * (1 + scene.pilot.on_sphere(scene.z[taken])) / 2
             self.few = np.r_[self.few, box[spread]]
@@ -139,9 +141,9 @@ class Moments:
         return self.instruments.sums(y, weights)[self.used].reshape(self.used.sum(), -1)
 
     def prior(self, *, round_gaussian: bool) -> Array:
-        """P. The pilot's share of clutter is trusted to within a half of itself."""
+        """P. The pilot's share of clutter is trusted to within a half, unless it is in doubt."""
         noise = equation.noise_prior(self.d, round_gaussian=round_gaussian)
-        known = linalg.block_diag(noise, 2 / max(self.start[-1], 1e-6))
+        known = linalg.block_diag(noise, 1 / self._clutter_sd)
         return np.c_[np.zeros((len(known), self.d + 2)), known]
 
     def at(self, unknowns: Array, prior: Array) -> State:

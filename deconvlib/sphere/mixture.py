@@ -1,0 +1,177 @@
+r"""The crude model of a sphere in clutter, from which `pilot` makes a first fit.
+
+A point at the distance r from the centre, in the direction s, is given the density
+
+$$(1 - \pi)\,\frac{t(r - R)\,f(s)}{r^{d-1}} + \frac\pi{\text{volume}}.$$
+
+Here t is Student's law, so that heavy tails alone are not taken for clutter. f mixes the even law
+with a von Mises-Fisher one, so that clutter far from a cap is known for what it is even if it lies
+on the cap's sphere. The clutter is spread over the box that holds the points.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from deconvlib._arrays import Array
+from deconvlib.sphere.classical import Sphere
+from deconvlib.sphere.points import lengths, unit_vectors
+
+_TAIL = 4  # Student's degrees of freedom
+_PEAK = 3 / 8  # that law's density at zero
+WILD = 30  # scales from the sphere, or spreads from the points, at which a lone point is clutter
+CONSENSUS = 0.35  # of the points: a little under the least share that is on the sphere
+LEAST_SCALE = 1e-12  # for points that lie exactly on a sphere
+_CAP_REACH = 4  # standard deviations of the direction; an even cap ends at 2
+_MAX_ROUNDS = 40
+_TOLERANCE = 0.1  # in the log-likelihood
+_UNEQUAL_ROUNDS = 6  # they need only show whether the gain is large
+_LEAST_VARIANCE = 0.01  # in one direction, as a share of that over all
+_FLATTEST = 1e6  # radius, in spreads; beyond it the centre would swallow a float's digits
+_TINY = np.finfo(float).tiny
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """A sphere, the scale of its residuals, and the share of clutter with its box's two corners.
+
+    A share `even` of the directions is even, and the rest gathers about `pole`. Under heavy noise
+    this crude model cannot tell clutter from a tail. A finer one should then choose between none
+    and the share `in_doubt`.
+    """
+
+    sphere: Sphere
+    scale: float
+    clutter: float
+    box: Array
+    pole: Array
+    even: float = 0.5
+    in_doubt: float = 0
+
+    @property
+    def log_volume(self) -> float:
+        """That of the box."""
+        return float(np.log(self.box[1] - self.box[0]).sum())
+
+    def on_sphere(self, z: Array) -> Array:
+        """For each row, the chance that it is not clutter."""
+        if not self.clutter:
+            return (np.abs(self.sphere.residuals(z)) < WILD * self.scale).astype(float)
+        return self.mixture(self.sphere.residuals(z), unit_vectors(z - self.sphere.center))[1]
+
+    def beyond_cap(self, z: Array) -> Array:
+        """Which rows lie in directions where the sphere has no points, if it is only a cap."""
+        below_peak = lengths(self.pole) - unit_vectors(z - self.sphere.center) @ self.pole
+        return (self.even == 0) & (below_peak > _CAP_REACH**2 / 2)
+
+    def inliers(self, z: Array) -> Array:
+        """The points that are not clutter."""
+        return z[self.on_sphere(z) > 0.5]
+
+    def mixture(self, residuals: Array, directions: Array) -> tuple[Array, Array, Array]:
+        """Each point's density, the sphere's share of that, and the pole's share of f."""
+        d = self.pole.size
+        radius = self.sphere.radius
+        base = 1 + (residuals / self.scale) ** 2 / _TAIL
+        student = _PEAK / self.scale * base ** (-(_TAIL + 1) / 2)
+        gathered = (1 - self.even) * _von_mises(self.pole, directions)
+        f = gathered + self.even * math.gamma(d / 2) / (2 * np.pi ** (d / 2))
+        distances = np.maximum(radius + residuals, radius / 2)  # or the centre would draw points
+        own = (1 - self.clutter) * student * f * distances ** (1 - d)
+        density = own + self.clutter * np.exp(-self.log_volume) + _TINY
+        return density, own / density, gathered / (f + _TINY)
+
+
+def refine(
+    z: Array, sphere: Sphere, clutter: float, box: Array, bulk: Array, *, cap: bool = False
+) -> tuple[Pilot, float]:
+    """Expectation-maximisation, with one Gauss-Newton step for the sphere in each round.
+
+    A `cap` has no even share of the directions.
+    """
+    n, d = z.shape
+    residuals = sphere.residuals(z)
+    jacobian = sphere.jacobian(z)
+    scale = max(2 * np.quantile(np.abs(residuals), CONSENSUS), LEAST_SCALE)
+    pole = _pole(jacobian[:, 1:], (np.abs(residuals) <= scale).astype(float))
+    pilot = Pilot(sphere, scale, clutter, box, pole, 0 if cap else 1 / 2)
+    rounds: list[tuple[Pilot, float]] = []
+    for _ in range(_MAX_ROUNDS):
+        density, chances, gathered = pilot.mixture(residuals, jacobian[:, 1:])
+        rounds.append((pilot, float(np.log(density).sum())))
+        if len(rounds) > 1 and abs(rounds[-1][1] - rounds[-2][1]) < _TOLERANCE:
+            break
+        if clutter:
+            clutter = float(1 - chances.mean())
+            if not 1 / (2 * n) < clutter < 1 - (d + 1) / n:  # none is left, or nothing else
+                break
+        else:
+            chances = np.ones(n)
+        weights = chances * (_TAIL + 1) / (_TAIL + (residuals / pilot.scale) ** 2)
+        normal = jacobian.T * weights @ jacobian
+        move = np.linalg.lstsq(normal, jacobian.T @ (weights * residuals))[0]
+        sphere = Sphere(abs(sphere.radius + move[0]), sphere.center + move[1:])
+        if sphere.radius > pilot.sphere.radius * 2:
+            sphere = bounded(sphere, bulk)
+        residuals = sphere.residuals(z)
+        jacobian = sphere.jacobian(z)
+        scale = max(np.sqrt(weights @ residuals**2 / (weights.sum() + _TINY)), LEAST_SCALE)
+        even = 0 if cap else (chances @ (1 - gathered) + 1 / 2) / (chances.sum() + 1)
+        pilot = Pilot(sphere, scale, clutter, box, _pole(jacobian[:, 1:], chances * gathered), even)
+    return max(rounds, key=lambda pair: pair[1])  # the steps may have overshot
+
+
+def occam(pilot: Pilot, z: Array) -> float:
+    """Laplace's charge for pinning the sphere down. A thin one through a few points pays most.
+
+    The sphere is the zero set of a quadratic, whose coefficients have one idle direction.
+    """
+    z = z[pilot.on_sphere(z) > 0]
+    terms = np.c_[np.ones(len(z)), z, lengths(z) ** 2]
+    weights = pilot.on_sphere(z) / (1 + (pilot.sphere.residuals(z) / pilot.scale) ** 2 / _TAIL)
+    information = np.linalg.eigvalsh(terms.T * weights @ terms)[1:] / pilot.scale**2
+    return float(np.log1p(np.maximum(information, 0)).sum() / 2)
+
+
+def unequal_gain(pilot: Pilot, z: Array) -> float:
+    """What a scale for each axis adds to the log-likelihood. A noisy axis is not clutter."""
+    residuals = pilot.sphere.residuals(z) / pilot.scale
+    jacobian = pilot.sphere.jacobian(z)
+    variances = np.ones(len(z))
+    scores = []
+    for _ in range(_UNEQUAL_ROUNDS):
+        bases = 1 + residuals**2 / variances / _TAIL
+        scores.append(-np.sum(np.log(variances) + (_TAIL + 1) * np.log(bases)) / 2)
+        weights = (1 + 1 / _TAIL) / bases / variances
+        normal = jacobian.T * weights @ jacobian
+        residuals -= jacobian @ np.linalg.lstsq(normal, jacobian.T @ (weights * residuals))[0]
+        design = jacobian[:, 1:] ** 2
+        by_axis = np.linalg.lstsq(design / variances[:, None], weights * residuals**2)[0]
+        variances = design @ np.maximum(by_axis, _LEAST_VARIANCE)
+    return max(scores) - scores[0]
+
+
+def bounded(sphere: Sphere, z: Array) -> Sphere:
+    """The sphere, or if it is all but flat, a smaller one that touches it near the points z."""
+    middle = z.mean(axis=0)
+    greatest = _FLATTEST * lengths(z - middle).max()
+    if sphere.radius <= greatest:
+        return sphere
+    inwards = unit_vectors(sphere.center - middle)
+    return Sphere(greatest, sphere.center - (sphere.radius - greatest) * inwards)
+
+
+def _pole(directions: Array, weights: Array) -> Array:
+    """The von Mises-Fisher parameter, by the usual approximation to the maximum likelihood."""
+    mean = weights @ directions / (weights.sum() + _TINY)
+    square = min(mean @ mean, 1 - 1e-8)
+    return mean * (mean.size - square) / (1 - square)
+
+
+def _von_mises(pole: Array, directions: Array) -> Array:
+    d = pole.size
+    size = max(math.sqrt(pole @ pole), 1e-6)
+    mass = (2 * np.pi) ** (d / 2) * special.ive(d / 2 - 1, size) / size ** (d / 2 - 1)
+    return np.exp(directions @ pole - size) / mass
