@@ -12,7 +12,7 @@ import { SEED, addressSettings, readSettings, writeAddress } from "./settings.js
 
 const MOST_SAMPLES = 1000;
 const FIRST_PAUSE = 500; // ms. Samples come slowly at first, to be seen one by one.
-const QUIET = 300; // ms without a change before the host is told; browsers ration new addresses
+const TELLING_GAP = 400; // ms between two messages to the host; browsers ration new addresses
 const ROLES = ["truth", "data", "paper", "naive", "accent"];
 
 class Bench {
@@ -23,7 +23,7 @@ class Bench {
   #stale = true;
   #playing = false;
 
-  // `save` receives the settings whenever they have come to rest.
+  // `save` receives the settings soon after each change.
   constructor(host, { fields, create }, { defaults, questions, save, tools = [] }) {
     this.fields = fields;
     this.save = save;
@@ -57,7 +57,9 @@ class Bench {
     this.root = element("div", { class: "laboratory", "data-lm-suppress-shortcuts": "true" });
     this.root.append(element("div", { class: "lab-controls" }, ...controls), toolbar);
     this.root.append(...this.experiment.nodes);
-    this.root.addEventListener("pointerdown", () => (this.notice.textContent = ""), true);
+    for (const type of ["pointerdown", "keydown"]) {
+      this.root.addEventListener(type, () => (this.notice.textContent = ""), true);
+    }
     this.root.bench = this; // for the console, the tests and the benchmark
     host.replaceChildren(this.root);
 
@@ -151,8 +153,10 @@ class Bench {
   }
 
   #tellHost() {
-    clearTimeout(this.#telling);
-    this.#telling = setTimeout(() => this.save(this.settings), QUIET);
+    this.#telling ??= setTimeout(() => {
+      this.#telling = null;
+      this.save(this.settings);
+    }, TELLING_GAP);
   }
 
   // Hosts mark a dark theme each in their own way, but all of them then write in a light colour.

@@ -68,7 +68,7 @@ export function table(columns, rows) {
 export function plusMinus({ value, error }) {
   const decimals = Math.min(Math.max(-Math.floor(Math.log10(error / 2)), 0), 5);
   const rounded = Number(value.toFixed(decimals)); // so that no zero keeps a minus sign
-  return `${rounded.toFixed(decimals).replace("-", "−")} ± ${error.toFixed(decimals)}`;
+  return `${rounded.toFixed(decimals).replace("-", "−")} ±\u00a0${error.toFixed(decimals)}`;
 }
 
 // Calls `move` with each position of a pointer pressed on `node`, and whether it is the first.

@@ -206,6 +206,7 @@ function create(bench) {
     const condition = holds ? "h ≤ a, as Lemma 1 requires." : "h > a, past Lemma 1's condition.";
     if (!measured) return `${condition} Press Play to measure.`;
     const { value, error } = measured.variance;
+    if (value === 0) return "No event has shown yet. Raise n, or draw a higher intensity.";
     const ratio = plusMinus({ value: value / theory.variance, error: error / theory.variance });
     return `The variance is ${ratio} times Lemma 1's, with h ${holds ? "≤" : ">"} a.`;
   }

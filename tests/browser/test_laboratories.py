@@ -344,6 +344,27 @@ def test_play_piles_samples_up_and_a_change_clears_them(request, name):
     assert lab.settings["n"] == 321 and lab.run("return bench.samples") == 1
 
 
+def test_the_address_follows_a_change_while_the_samples_run(uniform):
+    uniform.start(samples=30, n=100)
+    uniform.press("Play")
+    uniform.page.wait_for_function("document.querySelector('.laboratory').bench.samples > 35")
+    uniform.page.wait_for_url(re.compile(r"seed=\d\d\d?&"))
+    assert uniform.root.locator(".lab-play").inner_text() == "Pause"
+    uniform.press("Pause")
+
+
+def test_samples_without_events_are_not_held_against_lemma_1(uniform):
+    uniform.start(samples=5, n=10, shape="drawn", drawing=[0.01] + [0] * 40)
+    assert "No event" in uniform.root.locator(".lab-verdict").inner_text()
+
+
+def test_the_table_holds_its_longest_numbers(circle):
+    circle.start(samples=5, sd1=0, sd2=0, n=10_000, outliers=[7, 7] * 5)
+    circle.run("bench.draw()")
+    table, root = (part.bounding_box() for part in (circle.root.locator("table"), circle.root))
+    assert table["x"] + table["width"] <= root["x"] + root["width"] + 1
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_each_question_has_a_button_that_sets_it_up(request, figures, name):
     lab = request.getfixturevalue(name)
