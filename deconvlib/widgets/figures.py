@@ -15,7 +15,8 @@ _DIGITS = range(3, 18)  # to try in a label; 17 tell any two floats apart
 class Control:
     """A slider over numbers, or a menu of words. The `label` is plain text.
 
-    Under a kernel, a `free` slider also takes the numbers between its `values`.
+    Under a kernel, a `free` slider also takes the numbers between its `values`. A still for print
+    is drawn at the value `printed`, which helps where the `default` keeps an answer back.
 
     >>> Control("bandwidth h", [0.05, 0.1, 0.2], default=0.1).texts
     ['0.05', '0.1', '0.2']
@@ -26,6 +27,7 @@ class Control:
     default: Any = None
     _: KW_ONLY
     free: bool = False
+    printed: Any = None
 
     @property
     def is_menu(self) -> bool:
@@ -46,11 +48,17 @@ class Control:
     @property
     def start(self) -> int:
         """The position of the default, or of the number nearest to it."""
-        if self.default is None:
-            return 0
+        return 0 if self.default is None else self._position(self.default)
+
+    @property
+    def still(self) -> int:
+        """The position in print."""
+        return self.start if self.printed is None else self._position(self.printed)
+
+    def _position(self, value: Any) -> int:
         if self.is_menu:
-            return list(self.values).index(self.default)
-        return min(range(len(self.values)), key=lambda i: abs(self.values[i] - self.default))
+            return list(self.values).index(value)
+        return min(range(len(self.values)), key=lambda i: abs(self.values[i] - value))
 
 
 def number_text(value: float, digits: int) -> str:
@@ -66,7 +74,7 @@ class MovingFigure:
     alt: str
     controls: Mapping[str, Control]
 
-    def image(self, values: Sequence[Any], kind: str) -> str:
+    def image(self, values: Sequence[Any], kind: str, *, heading: str = "") -> str:
         """The picture at these values of the controls, as "png" or "webp" in base 64."""
         import matplotlib.pyplot as plt
 
@@ -75,7 +83,10 @@ class MovingFigure:
         options = {"lossless": True, "method": 1} if kind == "webp" else {}
         try:
             figure = self.draw(**dict(zip(self.controls, values, strict=True)))
-            figure.savefig(buffer, format=kind, dpi=_DPI, pil_kwargs=options)
+            if heading:
+                figure.text(0.5, 1.01, heading, ha="center", va="bottom", parse_math=False)
+            frame = "tight" if heading else None  # which widens to take the heading in
+            figure.savefig(buffer, format=kind, dpi=_DPI, bbox_inches=frame, pil_kwargs=options)
             plt.close(figure)
         finally:  # a drawing that failed half way would otherwise turn up under the next cell
             for number in set(plt.get_fignums()) - already_open:
