@@ -48,9 +48,17 @@ sphinx:
     latex_domain_indices: false  # they would list the boxes by their internal labels
     latex_elements:
       extraclassoptions: oneside
+      fncychap: ""  # the default spells out "TWENTYONE"
+      fvset: \fvset{fontsize=\footnotesize}
+      # Let long names in code fit their lines and columns, and keep a figure among its text.
+      preamble: |
+        \setlength{\emergencystretch}{6em}
+        \newcolumntype{T}{L}\setlength{\tymin}{42pt}
+        \renewcommand{\topfraction}{0.85}\renewcommand{\floatpagefraction}{0.75}
+        \renewcommand{\textfraction}{0.1}
       # Number the chapters and the equations as the site does.
       tableofcontents: |
-        \renewcommand{\contentsname}{Contents}\sphinxtableofcontents
+        \renewcommand{\contentsname}{Contents}\sphinxtableofcontents\markboth{}{}
         \setcounter{chapter}{-1}\renewcommand{\theequation}{\thechapter-\arabic{equation}}
     math_numsep: "-"  # so that our equation (3-4) cannot be taken for a paper's (3.4)
     nb_execution_raise_on_error: true

@@ -1,4 +1,4 @@
-"""Two things that the theme and its extensions add to a page, and that do harm."""
+"""Faults that the theme and its extensions put into a page."""
 
 from typing import Any
 
@@ -24,6 +24,17 @@ def _unlink_solution_titles(app: Sphinx, tree: nodes.document, page: str) -> Non
             link.parent.replace(link, nodes.Text(link.astext()))
 
 
+def _title_printed_proofs(app: Sphinx, tree: nodes.document, page: str) -> None:
+    """LaTeX gives every box a title bar, which a proof would leave empty."""
+    if app.builder.format != "latex":
+        return
+    for box in tree.findall(nodes.admonition):
+        if "proof" in box["classes"] and isinstance(box[0], nodes.paragraph):
+            box[0][0] = nodes.Text(box[0][0].astext().removeprefix("Proof. "))
+            box.insert(0, nodes.title("", "Proof"))
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("doctree-resolved", _title_printed_proofs)
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("doctree-resolved", _unlink_solution_titles, priority=900)
