@@ -1,4 +1,4 @@
-// Break a displayed equation that is wider than the page. MathJax 3 cannot, so we cut its TeX at the
+// Break an equation that is wider than the page. MathJax 3 cannot, so we cut its TeX at the
 // weakest joints that make it fit, typeset the pieces, and let them wrap.
 (() => {
   // From the weakest joint to the strongest. `gap` joints vanish; the others start the next piece.
@@ -7,10 +7,12 @@
     { pattern: /^\\q?quad$/, gap: true, name: "clauses" },
     { pattern: /^(=|<|>|\\(leq?|geq?|approx|sim|asymp|to|Longrightarrow|iff|propto))$/ },
     { pattern: /^(\+|-|\\pm)$/ },
+    { pattern: /^\/$/ },
     { pattern: /^(\+|-|\\pm|\\times|\\cdot|\\,|\\;|\\sum|\\int|\\frac|\\sqrt)$/, inBrackets: true },
   ];
   const TOKEN = /\\\\(?:\[[^\]]*\])?|\\(?:begin|end)\{[^}]*\}|\\[a-zA-Z]+|\\.|\s+|./gs;
   const ROWS = /^\s*\\begin\{(split|aligned|gathered|align\*?|equation\*?)\}(.*)\\end\{\1\}\s*$/s;
+  const HOLDS_NEXT = /^(\\(left|right|[Bb]igg?).*|[(\[=]|\\\{)$/; // so that no line ends on one
   const LEAST_SCALE = 0.8; // of a piece that cannot be cut; smaller is hard to read
   const SLIGHT_SCALE = 0.9; // shrinking this much reads better than a cut inside a term
   const INDENT = 16; // pixels kept free for each piece's margin
@@ -20,10 +22,11 @@
     let groups = 0;
     let brackets = 0;
     let last = "";
-    for (const token of tex.match(TOKEN)) {
+    for (const { 0: token, index } of tex.matchAll(TOKEN)) {
+      const isDifferential = /^\\,\s*d/.test(tex.slice(index));
       const isScript = last === "_" || last === "^";
       const isFree = groups === 0 && (joint.gap || joint.inBrackets || brackets <= 0) && !isScript;
-      const isJoint = isFree && joint.pattern.test(token) && !/^\\(left|right|[Bb]igg?)/.test(last);
+      const isJoint = isFree && joint.pattern.test(token) && !HOLDS_NEXT.test(last) && !isDifferential;
       if (isJoint) pieces.push(joint.gap ? "" : `{}${token}`);
       else if (token !== "&" || groups > 0) pieces[pieces.length - 1] += token;
       if (/^(\{|\\left|\\begin.*)$/.test(token)) groups += 1;
@@ -38,7 +41,8 @@
   const naturalWidth = (container) => container.querySelector("mjx-math").offsetWidth;
 
   function place(tex, parent, width, level) {
-    const piece = MathJax.tex2chtml(`\\displaystyle ${tex}`, { display: false });
+    const style = parent.closest("div.math") ? "\\displaystyle " : "";
+    const piece = MathJax.tex2chtml(style + tex, { display: false });
     parent.append(piece);
     MathJax.startup.document.addStyleSheet(); // the glyphs' sizes, which measuring needs
     if (naturalWidth(piece) <= width) return;
@@ -60,16 +64,15 @@
     for (const part of parts) place(part, group, width, level);
   }
 
-  function fit(block) {
-    const [item] = MathJax.startup.document.getMathItemsWithin(block);
-    const width = block.clientWidth;
-    if (!item || width === 0 || block.dataset.width === `${width}`) return;
-    block.dataset.width = width;
-    block.querySelector(".math-broken")?.remove();
-    const whole = item.typesetRoot;
+  function fit(formula, width) {
+    const whole = formula.querySelector(":scope > mjx-container");
+    if (!whole || width === 0 || formula.dataset.width === `${width}`) return;
+    formula.dataset.width = width;
+    formula.querySelector(".math-broken")?.remove();
     whole.hidden = false;
     if (whole.scrollWidth <= whole.clientWidth + 1 && naturalWidth(whole) <= width) return;
 
+    const [item] = MathJax.startup.document.getMathItemsWithin(formula);
     let tex = item.math.replace(/\\tag\{([^}]*)\}/g, "\\qquad\\text{($1)}");
     while (ROWS.test(tex)) tex = tex.match(ROWS)[2];
     const broken = document.createElement("span");
@@ -85,10 +88,16 @@
     await document.fonts.ready;
     const observer = new ResizeObserver((entries) =>
       requestAnimationFrame(() => {
-        entries.forEach(({ target }) => fit(target));
+        for (const { target } of entries) {
+          const isDisplayed = target.matches(".math");
+          const formulas = isDisplayed ? [target] : target.querySelectorAll("span.math");
+          formulas.forEach((formula) => fit(formula, target.clientWidth - (isDisplayed ? 0 : INDENT)));
+        }
         dispatchEvent(new Event("book-reflowed"));
       }),
     );
-    document.querySelectorAll("article div.math").forEach((block) => observer.observe(block));
+    // A table makes room for its own formulas.
+    const blocks = document.querySelectorAll("article :is(div.math, p:has(span.math):not(table p))");
+    blocks.forEach((block) => observer.observe(block));
   });
 })();

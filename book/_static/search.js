@@ -7,9 +7,9 @@
 
   const wordsOf = (query) => query.match(/[\p{L}\p{N}]+(?:\.\p{N}+)*/gu) ?? [];
 
-  // A word matches its longer forms, and a number only itself.
+  // A word matches its longer forms, and a number only itself: 4 is neither 41 nor 4.1.
   function pattern(words) {
-    const parts = words.map((word) => word.replaceAll(".", "\\.") + (/\d$/.test(word) ? "(?!\\d)" : ""));
+    const parts = words.map((word) => word.replaceAll(".", "\\.") + (/\d$/.test(word) ? "(?!\\.?\\d)" : ""));
     return new RegExp(`(?<![\\p{L}\\p{N}])${parts.join("\\p{L}*[^\\p{L}\\p{N}]+")}`, "iu");
   }
 

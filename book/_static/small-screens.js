@@ -31,7 +31,11 @@
     for (const image of document.querySelectorAll(FIGURES)) {
       image.tabIndex = 0;
       image.title = "Open at full size";
-      image.addEventListener("keydown", ({ key }) => key === "Enter" && image.click());
+      image.addEventListener("keydown", (event) => {
+        if (event.key !== "Enter") return;
+        event.preventDefault(); // or the same stroke would press Close
+        image.click();
+      });
       image.addEventListener("click", (event) => {
         event.preventDefault();
         enlarge(image);

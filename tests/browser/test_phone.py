@@ -10,6 +10,16 @@ SCROLLERS = """selector => [...document.querySelectorAll(`article ${selector}`)]
     scrolls: box.scrollWidth > box.clientWidth + 1,
     cue: Boolean(box.previousElementSibling?.matches('.scroll-cue')),
 }))"""
+# Formulas in running text that pass the margin, or whose punctuation has gone to the next line.
+SPOILT = """() => [...document.querySelectorAll('article span.math:not(table *)')].filter(math => {
+    const box = math.getBoundingClientRect(), after = math.nextSibling;
+    if (box.right > math.closest('p, article').getBoundingClientRect().right + 1) return true;
+    if (!/^[.,;:]/.test(after?.data ?? '')) return false;
+    const mark = new Range();
+    mark.setStart(after, 0);
+    mark.setEnd(after, 1);
+    return mark.getBoundingClientRect().top >= box.bottom;
+}).map(math => math.textContent)"""
 
 
 def settled(page):
@@ -31,6 +41,7 @@ def test_pages_fit_and_nearly_every_equation_does(visit):
         page = settled(visit(name, **PHONE))
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
         assert page.locator("mjx-merror").count() == 0, name
+        assert page.evaluate(SPOILT) == [], name
         own = page.evaluate(SCROLLERS, "div.math")
         tables = page.evaluate(
             SCROLLERS, ":is(.cell_output .output, .pst-scrollable-table-container)"
@@ -42,8 +53,9 @@ def test_pages_fit_and_nearly_every_equation_does(visit):
     assert sum(box["scrolls"] for box in equations) < 0.05 * len(equations)
 
 
-def test_a_broken_equation_keeps_every_symbol_and_mends_on_a_wide_screen(visit):
-    page = settled(visit("book/variance", **PHONE))
+@pytest.mark.parametrize("name", ["book/variance", "book/claims"])
+def test_a_broken_equation_keeps_every_symbol_and_mends_on_a_wide_screen(visit, name):
+    page = settled(visit(name, **PHONE))
     pairs = page.evaluate(
         """() => [...document.querySelectorAll('.math-broken')].map(broken =>
         [broken, broken.previousElementSibling].map(part =>

@@ -28,6 +28,7 @@ def test_a_search_lands_on_the_highlighted_word(visit):
 def test_a_number_counts_and_the_claims_page_is_near_the_top(visit):
     _, found = results(visit, "Lemma 4")
     assert set(found.locator("mark").all_inner_texts()[:5]) == {"Lemma 4"}
+    assert not any("Lemma 4.1" in text for text in found.all_inner_texts()[:5])
     links = [link.get_attribute("href") for link in found.locator("a").all()[:5]]
     assert any("claims.html" in link for link in links)
 

@@ -72,6 +72,12 @@ def test_a_solutions_title_unfolds_that_solution_and_nothing_else(visit):
     assert folded == [False, False, True]
 
 
+def test_the_keyboard_opens_a_figure(visit):
+    page = visit("book/index")
+    page.locator("figure img:visible").first.press("Enter")
+    assert page.locator("dialog.full-size").evaluate("dialog => dialog.open")
+
+
 def test_a_dark_device_gets_the_dark_site(visit):
     page = visit("book/variance", color_scheme="dark")
     assert page.locator("html").get_attribute("data-theme") == "dark"
