@@ -5,7 +5,11 @@ import re
 
 from sphinx.application import Sphinx
 
-_SOLUTION = re.compile(r"^:::+\{solution-start\}.*?^:::+\{solution-end\}\n:::+$", re.M | re.S)
+_SOLUTION = re.compile(
+    r"^:::+\{solution-start\}.*?^:::+\{solution-end\}\n:::+$"
+    r"(?:\s+```\{code-cell\} \w+\n:tags: \[remove-cell\]\n.*?^```$)?",  # its checks, if they follow
+    re.M | re.S,
+)
 _ANSWERS = re.compile(r"^::::\{admonition\} Answers for the teacher$.*?^::::$", re.M | re.S)
 
 
