@@ -7,7 +7,6 @@
     { pattern: /^\\q?quad$/, gap: true, name: "clauses" },
     { pattern: /^(=|<|>|\\(leq?|geq?|approx|sim|asymp|to|Longrightarrow|iff|propto))$/ },
     { pattern: /^(\+|-|\\pm)$/ },
-    { pattern: /^\/$/ },
     { pattern: /^(\+|-|\\pm|\\times|\\cdot|\\,|\\;|\\sum|\\int|\\frac|\\sqrt)$/, inBrackets: true },
   ];
   const TOKEN = /\\\\(?:\[[^\]]*\])?|\\(?:begin|end)\{[^}]*\}|\\[a-zA-Z]+|\\.|\s+|./gs;
