@@ -120,7 +120,7 @@ function create(bench) {
   const verdict = element("div", { class: "lab-verdict" });
   const sketch = sketchOn(curves, bench);
 
-  let settings, heights, mass, theory, sample, piles, measured;
+  let settings, heights, mass, theory, sample, piles, measured, hadEvents;
   let biasCurve = { heights: null };
   // What was measured at other bandwidths stays in view until something else changes.
   let trail = { of: null };
@@ -131,6 +131,7 @@ function create(bench) {
     heights = heightsOf(settings);
     mass = massOf(heights);
     theory = { variance: lemma1Variance(mass, a, n, h), bias: squaredBias(heights, h) };
+    hadEvents = false;
     piles = { paper: new Pile(heights), plain: new Pile(heights) };
     if (biasCurve.heights !== String(heights)) {
       const values = BANDWIDTHS.map((bandwidth) => squaredBias(heights, bandwidth));
@@ -142,6 +143,7 @@ function create(bench) {
 
   function add({ a, n, h, seed }) {
     sample = simulateEvents(heights, a, n, seed);
+    hadEvents ||= sample.y.length > 0;
     const { paper, plain } = estimates(sample.y, a, n, h);
     piles.paper.add(paper);
     piles.plain.add(plain);
@@ -203,10 +205,10 @@ function create(bench) {
   function conclusion() {
     const holds = settings.h <= settings.a;
     if (mass === 0) return "The intensity is zero, so there are no events. Draw one.";
+    if (!hadEvents) return "No event has come yet. Raise n, or draw a higher intensity.";
     const condition = holds ? "h ≤ a, as Lemma 1 requires." : "h > a, past Lemma 1's condition.";
     if (!measured) return `${condition} Press Play to measure.`;
     const { value, error } = measured.variance;
-    if (value === 0) return "No event has shown yet. Raise n, or draw a higher intensity.";
     const ratio = plusMinus({ value: value / theory.variance, error: error / theory.variance });
     return `The variance is ${ratio} times Lemma 1's, with h ${holds ? "≤" : ">"} a.`;
   }

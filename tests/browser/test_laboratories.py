@@ -344,11 +344,10 @@ def test_play_piles_samples_up_and_a_change_clears_them(request, name):
     assert lab.settings["n"] == 321 and lab.run("return bench.samples") == 1
 
 
-def test_the_address_follows_a_change_while_the_samples_run(uniform):
+def test_the_address_follows_the_samples_while_they_run(uniform):
     uniform.start(samples=30, n=100)
     uniform.press("Play")
-    uniform.page.wait_for_function("document.querySelector('.laboratory').bench.samples > 35")
-    uniform.page.wait_for_url(re.compile(r"seed=\d\d\d?&"))
+    uniform.page.wait_for_url(re.compile(r"seed=([4-9]\d|\d{3})&"))
     assert uniform.root.locator(".lab-play").inner_text() == "Pause"
     uniform.press("Pause")
 
