@@ -3,10 +3,12 @@
 import re
 
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 
 _CLOSING = re.compile(r"[.,;:?!)’”]+")
 _SHORT_CELL = 14  # characters, as in "at least 0.925"; a phone has room for three such cells
+_SHORT_OPTION = 24  # characters of code, a third of a printed line
 
 
 def _keep_punctuation(formula: nodes.math) -> None:
@@ -50,5 +52,18 @@ def _mark_breaks(app: Sphinx, tree: nodes.document, page: str) -> None:
             text.parent.replace(text, nodes.Text(joined))
 
 
+def _keep_printed_options(app: Sphinx, tree: nodes.document, page: str) -> None:
+    """LaTeX would squeeze a column of options, which it cannot break, and print over the next."""
+    if app.builder.format != "latex":
+        return
+    for table in list(tree.findall(nodes.table)):
+        rows = table.next_node(nodes.tbody).children
+        cells = [row[0] for row in rows]
+        if all(c.next_node(nodes.literal) and len(c.astext()) <= _SHORT_OPTION for c in cells):
+            columns = addnodes.tabular_col_spec(spec="l" + "L" * (len(rows[0]) - 1))
+            table.parent.insert(table.parent.index(table), columns)
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("doctree-resolved", _keep_printed_options)
     app.connect("doctree-resolved", _mark_breaks, priority=950)
