@@ -61,7 +61,7 @@ def prepare(y: Array, *, every_row: bool = False, repeats: float = 1) -> Scene:
     plane = exact_plane(y)
     if plane is None:
         scene = _scene(y, None, True, every_row, repeats)
-        plane = noisy_plane(scene.inliers, scene.strays, scene.cloud)
+        plane = noisy_plane(scene.inliers, scene.strays, scene.pilot.sphere, scene.cloud)
         if plane is None:
             return scene
     if every_row:
@@ -88,7 +88,8 @@ def _scene(
     sample = z[few]
     pilot = find_pilot(sample, repeats=repeats)
     own = pilot.on_sphere(sample) > 0.5
-    return Scene(z, kept, few, sample[own], sample[~own], pilot, cloud, plane, in_plane, pixel)
+    inliers = np.asfortranarray(sample[own])
+    return Scene(z, kept, few, inliers, sample[~own], pilot, cloud, plane, in_plane, pixel)
 
 
 def _blocks(z: Array) -> list[Array]:
