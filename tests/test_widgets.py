@@ -1,3 +1,6 @@
+import base64
+import io
+
 import IPython.display
 import matplotlib.pyplot as plt
 import pytest
@@ -44,18 +47,18 @@ def test_static_page_holds_every_frame_shows_one_and_keeps_text_as_text(shown, m
     assert shown[0]["image/png"].startswith("iVBOR")
 
 
-def test_the_still_shows_the_printed_value_and_names_it(shown, monkeypatch):
+def test_the_still_shows_the_printed_value_under_a_heading(shown, monkeypatch):
     monkeypatch.setenv("DECONVLIB_STATIC", "1")
-    drawn = []
 
-    def draw(n):
-        drawn.append((n, plt.figure(figsize=(1, 1))))
-        return drawn[-1][1]
+    def draw(name):
+        return plt.figure(figsize=(2, 1), facecolor=name)
 
-    explore(draw, alt="", n=Control("size n", [10, 1000], printed=1000))
-    n, still = drawn[-1]
-    assert n == 1000 and [text.get_text() for text in still.texts] == ["size n: 1,000"]
-    assert "<output>10</output>" in shown[0]["text/html"]
+    explore(draw, alt="", name=Control("colour", ["red", "blue"], printed="blue"))
+    pixels = plt.imread(io.BytesIO(base64.b64decode(shown[0]["image/png"])))
+    heading, picture = pixels[:-110, :, :3], pixels[-110:, :, :3]
+    assert (picture == (0, 0, 1)).all()
+    assert heading.min() < 0.5 < heading.mean()
+    assert '<option value="0" selected>' in shown[0]["text/html"]
 
 
 def test_too_many_frames_are_refused_for_a_page(monkeypatch):

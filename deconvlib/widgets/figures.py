@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 _DPI = 110  # as the book's still figures
+_HEADING_PIXELS = 28  # a line of text, and a gap below it
 _DIGITS = range(3, 18)  # to try in a label; 17 tell any two floats apart
 
 
@@ -74,7 +75,7 @@ class MovingFigure:
     alt: str
     controls: Mapping[str, Control]
 
-    def image(self, values: Sequence[Any], kind: str, *, heading: str = "") -> str:
+    def image(self, values: Sequence[Any], kind: str) -> str:
         """The picture at these values of the controls, as "png" or "webp" in base 64."""
         import matplotlib.pyplot as plt
 
@@ -83,14 +84,29 @@ class MovingFigure:
         options = {"lossless": True, "method": 1} if kind == "webp" else {}
         try:
             figure = self.draw(**dict(zip(self.controls, values, strict=True)))
-            if heading:
-                figure.text(0.5, 1.01, heading, ha="center", va="bottom", parse_math=False)
-            frame = "tight" if heading else None  # which widens to take the heading in
-            figure.savefig(buffer, format=kind, dpi=_DPI, bbox_inches=frame, pil_kwargs=options)
+            figure.savefig(buffer, format=kind, dpi=_DPI, pil_kwargs=options)
             plt.close(figure)
         finally:  # a drawing that failed half way would otherwise turn up under the next cell
             for number in set(plt.get_fignums()) - already_open:
                 plt.close(number)
+        return base64.b64encode(buffer.getvalue()).decode()
+
+    def still(self) -> str:
+        """The picture for print, as "png" in base 64, under a line with the controls' values."""
+        from matplotlib.figure import Figure
+        from matplotlib.image import imread
+
+        controls = self.controls.values()
+        png = self.image([c.values[c.still] for c in controls], "png")
+        pixels = imread(io.BytesIO(base64.b64decode(png)))
+        height, width = pixels.shape[:2]
+        # A sheet of its own, since the drawing may have a legend along any edge.
+        sheet = Figure(figsize=(width / _DPI, (height + _HEADING_PIXELS) / _DPI), dpi=_DPI)
+        sheet.figimage(pixels)
+        heading = ";  ".join(f"{c.label}: {c.texts[c.still]}" for c in controls)
+        sheet.text(0.5, 0.99, heading, ha="center", va="top", parse_math=False)
+        buffer = io.BytesIO()
+        sheet.savefig(buffer, format="png", dpi=_DPI)
         return base64.b64encode(buffer.getvalue()).decode()
 
     def tag(self, values: Sequence[Any], kind: str, *, hidden: bool = False) -> str:

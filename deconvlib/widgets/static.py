@@ -38,11 +38,9 @@ def page_and_still(figure: MovingFigure) -> dict[str, str]:
         for positions in itertools.product(*(range(len(c.values)) for c in controls))
     ]
     body = "".join([*map(_html_control, controls), *images])
-    still = tuple(control.still for control in controls)
-    settings = ";  ".join(f"{c.label}: {c.texts[c.still]}" for c in controls)
     return {
         "text/html": f'<div class="deconv-widget" oninput="{html.escape(_ON_INPUT)}">{body}</div>',
-        "image/png": figure.image(values_at(still), "png", heading=settings),
+        "image/png": figure.still(),
     }
 
 
