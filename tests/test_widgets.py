@@ -1,3 +1,6 @@
+import base64
+import io
+
 import IPython.display
 import matplotlib.pyplot as plt
 import pytest
@@ -42,6 +45,20 @@ def test_static_page_holds_every_frame_shows_one_and_keeps_text_as_text(shown, m
     page = shown[0]["text/html"]
     assert page.count("<img") == 6 and page.count(" hidden>") == 5 and "<b " not in page
     assert shown[0]["image/png"].startswith("iVBOR")
+
+
+def test_the_still_shows_the_printed_value_under_a_heading(shown, monkeypatch):
+    monkeypatch.setenv("DECONVLIB_STATIC", "1")
+
+    def draw(name):
+        return plt.figure(figsize=(2, 1), facecolor=name)
+
+    explore(draw, alt="", name=Control("colour", ["red", "blue"], printed="blue"))
+    pixels = plt.imread(io.BytesIO(base64.b64decode(shown[0]["image/png"])))
+    heading, picture = pixels[:-110, :, :3], pixels[-110:, :, :3]
+    assert (picture == (0, 0, 1)).all()
+    assert heading.min() < 0.5 < heading.mean()
+    assert '<option value="0" selected>' in shown[0]["text/html"]
 
 
 def test_too_many_frames_are_refused_for_a_page(monkeypatch):

@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 _DPI = 110  # as the book's still figures
+_HEADING_PIXELS = 28  # a line of text, and a gap below it
 _DIGITS = range(3, 18)  # to try in a label; 17 tell any two floats apart
 
 
@@ -15,7 +16,8 @@ _DIGITS = range(3, 18)  # to try in a label; 17 tell any two floats apart
 class Control:
     """A slider over numbers, or a menu of words. The `label` is plain text.
 
-    Under a kernel, a `free` slider also takes the numbers between its `values`.
+    Under a kernel, a `free` slider also takes the numbers between its `values`. A still for print
+    is drawn at the value `printed`, which helps where the `default` keeps an answer back.
 
     >>> Control("bandwidth h", [0.05, 0.1, 0.2], default=0.1).texts
     ['0.05', '0.1', '0.2']
@@ -26,6 +28,7 @@ class Control:
     default: Any = None
     _: KW_ONLY
     free: bool = False
+    printed: Any = None
 
     @property
     def is_menu(self) -> bool:
@@ -46,11 +49,17 @@ class Control:
     @property
     def start(self) -> int:
         """The position of the default, or of the number nearest to it."""
-        if self.default is None:
-            return 0
+        return 0 if self.default is None else self._position(self.default)
+
+    @property
+    def still(self) -> int:
+        """The position in print."""
+        return self.start if self.printed is None else self._position(self.printed)
+
+    def _position(self, value: Any) -> int:
         if self.is_menu:
-            return list(self.values).index(self.default)
-        return min(range(len(self.values)), key=lambda i: abs(self.values[i] - self.default))
+            return list(self.values).index(value)
+        return min(range(len(self.values)), key=lambda i: abs(self.values[i] - value))
 
 
 def number_text(value: float, digits: int) -> str:
@@ -80,6 +89,24 @@ class MovingFigure:
         finally:  # a drawing that failed half way would otherwise turn up under the next cell
             for number in set(plt.get_fignums()) - already_open:
                 plt.close(number)
+        return base64.b64encode(buffer.getvalue()).decode()
+
+    def still(self) -> str:
+        """The picture for print, as "png" in base 64, under a line with the controls' values."""
+        from matplotlib.figure import Figure
+        from matplotlib.image import imread
+
+        controls = self.controls.values()
+        png = self.image([c.values[c.still] for c in controls], "png")
+        pixels = imread(io.BytesIO(base64.b64decode(png)))
+        height, width = pixels.shape[:2]
+        # A sheet of its own, since the drawing may have a legend along any edge.
+        sheet = Figure(figsize=(width / _DPI, (height + _HEADING_PIXELS) / _DPI), dpi=_DPI)
+        sheet.figimage(pixels)
+        heading = ";  ".join(f"{c.label}: {c.texts[c.still]}" for c in controls)
+        sheet.text(0.5, 0.99, heading, ha="center", va="top", parse_math=False)
+        buffer = io.BytesIO()
+        sheet.savefig(buffer, format="png", dpi=_DPI)
         return base64.b64encode(buffer.getvalue()).decode()
 
     def tag(self, values: Sequence[Any], kind: str, *, hidden: bool = False) -> str:
