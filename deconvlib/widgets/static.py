@@ -40,7 +40,7 @@ def page_and_still(figure: MovingFigure) -> dict[str, str]:
     body = "".join([*map(_html_control, controls), *images])
     return {
         "text/html": f'<div class="deconv-widget" oninput="{html.escape(_ON_INPUT)}">{body}</div>',
-        "image/png": figure.image(values_at(start), "png"),
+        "image/png": figure.still(),
     }
 
 

@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from deconvlib._arrays import Array
-from deconvlib.sphere.pilot import Pilot, find_pilot
+from deconvlib.sphere.mixture import Pilot
+from deconvlib.sphere.pilot import find_pilot
 from deconvlib.sphere.points import Cloud, row_keys, shuffled_rows, standardise, unit_vectors
 from deconvlib.sphere.recommended.plane import Plane, exact_plane, noisy_plane
 from deconvlib.sphere.recommended.residuals import is_one_sided
@@ -61,7 +62,7 @@ def prepare(y: Array, *, every_row: bool = False, repeats: float = 1) -> Scene:
     plane = exact_plane(y)
     if plane is None:
         scene = _scene(y, None, True, every_row, repeats)
-        plane = noisy_plane(scene.inliers, scene.strays, scene.cloud)
+        plane = noisy_plane(scene.inliers, scene.strays, scene.pilot.sphere, scene.cloud)
         if plane is None:
             return scene
     if every_row:

@@ -25,6 +25,7 @@ from deconvlib.sphere.recommended.scene import Scene
 _WINDOW = 4  # standard deviations of the pilot's quadratic, which costs Gaussian noise under 1%
 _REACH = 3  # in spreads of the points: wide enough to weigh them all nearly alike
 _REACH_IN_CLUTTER = 1.5  # so that clutter on the far side of a cap's sphere has no leverage
+_OUT_OF_REACH = 100  # spreads, where every test function has faded
 _DEGREES = (4, 6, 10)  # of the test functions
 _POINTS_PER_MOMENT = 50  # with fewer, V is too rough to gain from more test functions
 _HEAVY = 0.25  # a scatter at which the cumulants past the last would spoil the higher degrees
@@ -62,9 +63,12 @@ class Optimum:
 
 
 class Moments:
-    """The sample's moments, with the sphere's own points centred and of spread 1."""
+    """The sample's moments, with the sphere's own points centred and of spread 1.
 
-    def __init__(self, scene: Scene, weights: Array, scatter: float) -> None:
+    If the radius may be `weak`ly determined, the pilot's cap is not trusted.
+    """
+
+    def __init__(self, scene: Scene, weights: Array, scatter: float, *, weak: bool = False) -> None:
         inliers = scene.inliers
         self.d = d = inliers.shape[1]
         self.origin = inliers.mean(axis=0)
@@ -79,21 +83,29 @@ class Moments:
         quadratic = np.r_[1, -center, (center @ center - radius**2) / 2]
         quadratic /= np.linalg.norm(quadratic[:-1])
         noise = np.r_[np.full(d, 2 * np.log(sd)), np.zeros((ORDER - 2) * d)]
-        self.start = np.r_[quadratic, noise, pilot.clutter]
+        clutter = pilot.clutter or pilot.in_doubt
+        self.start = np.r_[quadratic, noise, clutter]
+        self._clutter_sd = pilot.in_doubt or max(clutter / 2, 1e-6)
 
         degree = degrees(d)
         affordable = [k for k in _DEGREES if np.sum(degree <= k) * _POINTS_PER_MOMENT <= self.n]
         self.used = degree <= (max(affordable) if affordable and scatter < _HEAVY else _DEGREES[0])
-        reach = _REACH_IN_CLUTTER if pilot.clutter else _REACH
+        reach = _REACH_IN_CLUTTER if clutter else _REACH
         self.instruments = Instruments.around(quadratic, self._inliers, _WINDOW, reach)
 
-        y = self._framed(scene.z)
+        def placed(z: Array) -> Array:
+            # Clutter that lies on the sphere, well beyond a cap, would seem to pin the radius down.
+            y = self._framed(z)
+            if pilot.clutter and not weak:
+                y[pilot.beyond_cap(z)] = _OUT_OF_REACH
+            return y
+
+        y = placed(scene.z)
         self.means = self._sums(y, weights / self.n)
         self.background = np.zeros_like(self.means)
         box = y[:0]
-        if pilot.clutter:
-            low, high = self._framed(pilot.box)
-            box = low + (high - low) * qmc.Sobol(d, rng=0).random(_BOX_POINTS)
+        if clutter:
+            box = placed(qmc.scale(qmc.Sobol(d, rng=0).random(_BOX_POINTS), *pilot.box))
             self.background = self._sums(box, np.full(_BOX_POINTS, 1 / _BOX_POINTS))
         self._choose_rows(scene, y, weights, box)
 
@@ -116,7 +128,7 @@ class Moments:
             taken, multiples = rows.from_sample(y, leverage(y), size)
             self.few = y[taken]
             self.shares = weights[taken] * multiples / self.n
-        if len(box):
+        if scene.pilot.clutter:
             spread, multiples = rows.from_box(box, leverage(box))
             own = self.shares * (1 + scene.pilot.on_sphere(scene.z[taken])) / 2
             self.few = np.r_[self.few, box[spread]]
@@ -129,9 +141,9 @@ class Moments:
         return self.instruments.sums(y, weights)[self.used].reshape(self.used.sum(), -1)
 
     def prior(self, *, round_gaussian: bool) -> Array:
-        """P. The pilot's share of clutter is trusted to within a half of itself."""
+        """P. The pilot's share of clutter is trusted to within a half, unless it is in doubt."""
         noise = equation.noise_prior(self.d, round_gaussian=round_gaussian)
-        known = linalg.block_diag(noise, 2 / max(self.start[-1], 1e-6))
+        known = linalg.block_diag(noise, 1 / self._clutter_sd)
         return np.c_[np.zeros((len(known), self.d + 2)), known]
 
     def at(self, unknowns: Array, prior: Array) -> State:
