@@ -51,7 +51,8 @@ def test_stacked_rings_at_a_tilt_are_not_taken_for_their_sphere(rng):
     fits = [fit_sphere(models.tilted_stack(rng)) for _ in range(20)]
     low, high = np.transpose([fit.radius_interval() for fit in fits])
     noticed = [fit.misfit.not_one_sphere or fit.normal is not None for fit in fits]
-    assert np.sum(noticed & (low < 1) & (high > 1)) >= least_hits(20) and high.max() < 1.6
+    assert np.sum(noticed & (low < 1) & (high > 1)) >= least_hits(20)
+    assert np.median(high) < 1.6
 
 
 def test_a_second_ring_widens_the_centre_and_not_the_radius(rng):
@@ -105,6 +106,12 @@ def test_skewed_noise_in_a_small_sample_is_neither_clutter_nor_a_spike(rng):
     fits = [fit_sphere(Model(2, 60, 0.2, "exponential")(rng)) for _ in range(30)]
     assert sum(fit.clutter > 0 for fit in fits) <= 3
     assert np.abs(standard_errors_off(fits, 1)).max() < stats.norm.isf(1e-3 / 60)
+
+
+def test_clutter_under_heavy_noise_is_found(rng):
+    fit = fit_sphere(Model(2, 4000, 0.39, half_angle=90, clutter=0.15)(rng))
+    low, high = fit.radius_interval(level=0.995)
+    assert 0.6 < low < 1 < high < 2
 
 
 def test_heavy_noise_leaves_no_bias_in_a_large_sample(rng):

@@ -13,6 +13,7 @@ from scipy import special
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
+from deconvlib.sphere.points import in_bulk
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.sieve.ascent import RingFit, maximise
 from deconvlib.sphere.recommended.sieve.binning import Sample, binned
@@ -39,7 +40,10 @@ def sieve_solution(scene: Scene, weights: Array, scatter: float) -> Solution:
     origin = pilot.sphere.center
     unit = scatter * pilot.sphere.radius
     inliers = (scene.inliers - origin) / unit
-    area = float(np.prod(np.ptp(pilot.box, axis=0) / unit))
+    sides = np.ptp(pilot.box, axis=0)
+    if pilot.in_doubt:  # a tail that lies outside the box would get the clutter's density for free
+        sides = np.maximum(sides, np.ptp(scene.z[in_bulk(scene.z)], axis=0))
+    area = float(np.prod(sides / unit))
     points = scene.z - origin
     points /= unit
     sample = binned(points, weights, inliers, area, scene.pixel / unit)
