@@ -109,9 +109,9 @@ def test_skewed_noise_in_a_small_sample_is_neither_clutter_nor_a_spike(rng):
 
 
 def test_clutter_under_heavy_noise_is_found(rng):
-    fit = fit_sphere(Model(2, 4000, 0.39, half_angle=90, clutter=0.15)(rng))
-    low, high = fit.radius_interval(level=0.995)
-    assert 0.6 < low < 1 < high < 2
+    fit = fit_sphere(Model(2, 4000, 0.3, clutter=0.1)(rng))
+    assert fit.clutter == pytest.approx(0.1, abs=0.04)
+    assert abs(fit.radius - 1) < 3 * fit.radius_se < 0.025
 
 
 def test_heavy_noise_leaves_no_bias_in_a_large_sample(rng):
