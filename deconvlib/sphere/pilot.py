@@ -29,6 +29,7 @@ from deconvlib.sphere.points import distinct, in_bulk, lengths, subsample
 # for an estimate of 60%, the most that is promised, to come out too high.
 MAX_CLUTTER = 0.7
 _FIRST_CLUTTER = 0.2
+_CLEAR = 1 / 3  # of the clutter, which must lie clear of the sphere to be sure of it
 _MOSTLY_CAP = 1 / 4  # an even share of the directions that might be clutter too
 MAX_POINTS = 2000  # a start needs no more
 _POINTS_PER_PARAMETER = 4  # with fewer, half of the points lie close to some sphere by chance
@@ -83,16 +84,20 @@ def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
 
     rivals.sort(key=lambda pair: _DISOWNING * n * pair[0].clutter - pair[1])
     for rival, score in rivals:
-        # Schwarz's price. The box's 2d limits are estimated from the clutter alone.
-        price = repeats * (np.log(n) + d * np.log(max(rival.clutter * n, 1)) + _SLACK * n)
-        if score <= bar + price or rival.clutter >= MAX_CLUTTER:
+        # Schwarz's price, for the share and for the box's 2d limits, which only the clutter shows.
+        for_share = repeats * (np.log(n) + _SLACK * n)
+        price = for_share + repeats * d * np.log(max(rival.clutter * n / repeats, 1))
+        # Half of the first is enough to raise a doubt, which costs only time.
+        if score <= bar + for_share / 2 or rival.clutter >= MAX_CLUTTER:
             continue
         margin = min((skipped + 1) / (rival.clutter * n), 1 / 4) * (box[1] - box[0])
         wider = box + [-margin, margin]
         gain = score - max(bar, _shapeless_score(z) - (d + 1) / 2 * np.log(n))
-        if gain > price and _is_plausible(rival, z):
+        # Heavy bounded noise fills a box too, but has no points that the sphere could not explain.
+        clear = np.mean(rival.on_sphere(z) < 1 / 4) / max(rival.clutter, 1 / n)
+        if gain > price and clear > _CLEAR and _is_plausible(rival, z):
             return replace(rival, box=wider, in_doubt=rival.clutter if gain < 2 * price else 0)
-        if not plain.in_doubt:
+        if clear > max(_CLEAR / 2, rival.clutter) and not plain.in_doubt:  # a big claim needs more
             plain = replace(plain, box=wider, in_doubt=rival.clutter)
     return plain
 
@@ -111,13 +116,10 @@ def _shapeless_score(z: Array) -> float:
 def _is_plausible(rival: Pilot, z: Array) -> bool:
     """Whether the clutter leaves enough for the sphere, and is not a part of its noise.
 
-    Heavy bounded noise fills a box too, but has no points that the sphere could not explain. Noise
-    with a sharp peak gives a thin sphere, but leaves the other points on much the same one.
+    Noise with a sharp peak gives a thin sphere, but leaves the other points on much the same one.
     """
     chances = rival.on_sphere(z)
     if np.sum(chances > 0.5) <= max(len(z) / 4, 2 * (z.shape[1] + 1)):
-        return False
-    if np.mean(chances < 0.25) <= rival.clutter / 3:
         return False
     strays = z[chances <= 0.5]
     if len(strays) < 2 * _POINTS_PER_PARAMETER * (z.shape[1] + 1):

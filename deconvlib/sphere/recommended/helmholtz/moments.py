@@ -83,9 +83,9 @@ class Moments:
         quadratic = np.r_[1, -center, (center @ center - radius**2) / 2]
         quadratic /= np.linalg.norm(quadratic[:-1])
         noise = np.r_[np.full(d, 2 * np.log(sd)), np.zeros((ORDER - 2) * d)]
-        clutter = pilot.clutter or pilot.in_doubt
+        clutter = pilot.clutter or pilot.in_doubt / 2
         self.start = np.r_[quadratic, noise, clutter]
-        self._clutter_sd = pilot.in_doubt or max(clutter / 2, 1e-6)
+        self._clutter_sd = clutter if pilot.in_doubt else max(clutter / 2, 1e-6)
 
         degree = degrees(d)
         affordable = [k for k in _DEGREES if np.sum(degree <= k) * _POINTS_PER_MOMENT <= self.n]

@@ -25,7 +25,6 @@ from deconvlib.sphere.recommended.solution import Solution, price
 Arc: TypeAlias = tuple[float, float] | None
 
 MAX_COMPONENTS = 5
-_BOX_SIDES = 4  # which the clutter's model also took from the data
 _ROUNDS_OF_FREEING = 4
 _TRIAL_STEPS = 5  # show which way of splitting a component is the better, and whether it may pay
 _WORTH_TRYING = price(3) / 3  # a gain below it will not grow to pay for a component
@@ -52,7 +51,7 @@ def sieve_solution(scene: Scene, weights: Array, scatter: float) -> Solution:
     fit, runner_up = _search(sample, 1 / scatter, pilot.clutter or pilot.in_doubt, arcs)
     if pilot.in_doubt:
         clean = _search(sample, 1 / scatter, 0, arcs)
-        if _profit(fit, clean[0], sample, besides=_BOX_SIDES) <= 0:
+        if _profit(fit, clean[0], sample) <= 0:
             fit, runner_up = clean
     fit = maximise(fit.ring, sample, steps=_FINAL_STEPS, final=True)
 
@@ -95,10 +94,10 @@ def _gain(larger: RingFit, smaller: RingFit, sample: Sample) -> float:
     return 2 * (larger.log_likelihood - smaller.log_likelihood) / sample.excess
 
 
-def _profit(larger: RingFit, smaller: RingFit, sample: Sample, besides: int = 0) -> float:
+def _profit(larger: RingFit, smaller: RingFit, sample: Sample) -> float:
     """The gain, less the price of the added parameters."""
     added = larger.ring.free.sum() - smaller.ring.free.sum()
-    return _gain(larger, smaller, sample) - price(max(added, 1) + besides)
+    return _gain(larger, smaller, sample) - price(max(added, 1))
 
 
 def _likely_arcs(inliers: Array) -> list[Arc]:

@@ -11,7 +11,9 @@ the choice of model left at zero take part too, since the data may only have fai
 
 If the model is right, the scores' outer product estimates H, and the variance is simply
 $g^\top H^{-1} g$. But a mixture only approximates the noise, so we measure H from how the scores
-change. In each direction where the two variances then differ, we take the larger.
+change. Where that gives the larger variance we take it. Where it gives the smaller, as at an atom
+that is sharper than any component, we take only what is beyond chance: with p parameters and n
+points, the eigenvalues of an estimated matrix stray by a factor of about $(1 + \sqrt{p/n})^2$.
 """
 
 from dataclasses import replace
@@ -23,6 +25,7 @@ from deconvlib.sphere.recommended.sieve.binning import Sample
 from deconvlib.sphere.recommended.sieve.likelihood import scores
 from deconvlib.sphere.recommended.sieve.ring import ANGULAR, STRETCH, Ring
 
+_ROUGHNESS = 2  # times that root, as the products of scores have heavier tails than normal ones
 _STEP = 0.05  # of a standard error
 _LEAST_CURVATURE = 1 / 2  # of the outer product's; less comes from a step off the edge of a ridge
 
@@ -50,7 +53,9 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array]:
     sizes, turn = np.linalg.eigh((curvature + curvature.T) / 2)
     sizes = np.maximum(sizes, _LEAST_CURVATURE)
     axes = turn.T @ axes
-    inverse = axes.T / np.minimum(sizes, np.sqrt(sizes)) @ axes
+    by_chance = (1 + _ROUGHNESS * np.sqrt(open_.sum() / sample.weights.sum())) ** 2
+    trusted = np.where(sizes > 1, np.sqrt(sizes * np.maximum(sizes / by_chance, 1)), sizes)
+    inverse = axes.T / trusted @ axes
 
     # The centre includes the noise's mean, so it depends on the mixture too.
     v = inverse @ ring.geometry_slopes()
