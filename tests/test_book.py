@@ -61,7 +61,7 @@ HEADLINES = [
     ("scenarios", "`fit_intensity` over the printed rule"),
     ("fragments", "CTCF track: width at half height"),
     ("fragments", "MACS3, top of the pileup"),
-    ("untuned", "Error over Hyper's"),
+    ("reference", "Untuned cases: error over Hyper's"),
     ("random-spheres", "Coverage"),
     ("speed", "`kernel_intensity`, selection"),
 ]

@@ -89,7 +89,7 @@ def growth_widget(*, radius: float, sizes: list[int], noise_sds: list[float], se
         draw,
         alt="A noisy ring with four fitted circles, and their radii against the sample size. "
         "In wide noise three level off above the true radius; the minimum-contrast one nears it.",
-        n=Control("sample size n", sizes, min(sizes), free=True),
+        n=Control("sample size n", sizes, min(sizes), free=True, printed=max(sizes)),
         sd=Control("noise standard deviation σ", noise_sds, radius / 3, free=True),
     )
 

@@ -144,7 +144,7 @@ def site_widget(pairs: pd.DataFrame, sites: dict[int, Curves], *, shown: int = 6
         draw,
         alt="A stack of overlapping fragments, above curves that estimate where the protein sat.",
         site=Control("site", range(1, shown + 1), shown // 2 + 1),
-        answer=Control("answer", ["hidden", "shown"]),
+        answer=Control("answer", ["hidden", "shown"], printed="shown"),
     )
 
 

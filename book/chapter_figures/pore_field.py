@@ -73,8 +73,8 @@ def averaging_widget(
         draw,
         alt="For four methods, the radii of single pores as dots and their mean with an interval. "
         "The intervals shrink as pores are added, and some close in on a wrong value.",
-        field=Control("field", list(radii)),
-        count=Control("number of pores", counts, free=True),
+        field=Control("field", list(radii), printed=list(radii)[-1]),
+        count=Control("number of pores", counts, free=True, printed=most),
     )
 
 

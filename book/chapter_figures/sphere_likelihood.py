@@ -72,7 +72,7 @@ def opening_widget(*, sizes: list[int], noise_sd: float, seed: int) -> None:
         radii = _limits((2.85, 3.2), [fit.radius for fit in fits.values()], ours.radius_interval())
         right.set(xlim=radii, ylim=(3.6, -0.6), xlabel="fitted radius")
         right.set_yticks(range(4), [name.replace(" ", "\n") for name in names])
-        right.set_title(f"ours: {ours.radius:.3f} ± {ours.radius_se:.3f}")
+        right.set_title("ours: {:.3f} to {:.3f}".format(*ours.radius_interval()))
         return figure
 
     explore(

@@ -120,7 +120,9 @@ class Outcome:
             lines[0].set_label(label)
         ax.set(xlabel=picture.xlabel, ylabel=picture.ylabel)
         self._scale_axes(ax, x, is_curve)
-        ax.legend()
+        ax.legend(
+            loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2
+        )  # inside, it looks like data
         return ax
 
     def _scale_axes(self, ax: Any, x: Array, is_curve: bool) -> None:

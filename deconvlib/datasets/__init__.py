@@ -1,4 +1,4 @@
-"""The real data used in the book. CREDITS.md, beside this file, says where each set comes from."""
+"""The real data used in the book. The package's CREDITS.md says where each set comes from."""
 
 from importlib import resources
 from typing import Any

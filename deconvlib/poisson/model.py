@@ -80,7 +80,7 @@ class Intensity:
 
     @cached_property
     def landmarks(self) -> Array:
-        """Ends, jumps and quantiles: where to break an integral, so that no peak slips through."""
+        """The ends, jumps and quantiles at which to break an integral, so as to miss no peak."""
         quantiles = [law.ppf(_LANDMARK_CHANCES) for _, law in self.parts]
         jumps = [getattr(law, "jumps", []) for _, law in self.parts]
         marks = np.unique(np.concatenate([*quantiles, *jumps]))

@@ -78,8 +78,9 @@ def fit_sphere(
     """Fit a circle or a sphere to points of shape (n, d), with standard errors and a model check.
 
     The noise may have any law whose coordinates are independent, and the coordinates may be rounded
-    to pixels. In up to four dimensions, up to 60% of the points may be clutter. Three columns that
-    form a ring are fitted as a circle in space. Equal rows count once, unless they are pixels.
+    to pixels. In up to four dimensions, up to 60% of the points may be clutter; it takes 4(d + 1)
+    points to look for any. Three columns that form a ring are fitted as a circle in space. Equal
+    rows count once, unless they are pixels.
 
     Parameters
     ----------

@@ -94,7 +94,7 @@ class SphereFit:
 
     def center_interval(self, *, level: float = 0.95) -> tuple[Array, Array]:
         """Lower and upper limits for each coordinate of the centre, taken one at a time."""
-        if not np.isfinite(self.covariance).all():
+        if self.misfit.unresolved or not np.isfinite(self.covariance).all():
             return self.center - np.inf, self.center + np.inf
         # On a cap the centre moves with the radius, so that part of its error is as lopsided.
         slopes = self.covariance[0, 1:] / self.covariance[0, 0]
