@@ -85,16 +85,23 @@ class Pilot:
 
 
 def refine(
-    z: Array, sphere: Sphere, clutter: float, box: Array, bulk: Array, *, cap: bool = False
+    z: Array,
+    sphere: Sphere,
+    clutter: float,
+    box: Array,
+    bulk: Array,
+    *,
+    cap: bool = False,
+    least: float = LEAST_SCALE,
 ) -> tuple[Pilot, float]:
     """Expectation-maximisation, with one Gauss-Newton step for the sphere in each round.
 
-    A `cap` has no even share of the directions.
+    A `cap` has no even share of the directions. The scale stays above `least`.
     """
     n, d = z.shape
     residuals = sphere.residuals(z)
     jacobian = sphere.jacobian(z)
-    scale = max(2 * np.quantile(np.abs(residuals), CONSENSUS), LEAST_SCALE)
+    scale = max(2 * np.quantile(np.abs(residuals), CONSENSUS), least)
     pole = _pole(jacobian[:, 1:], (np.abs(residuals) <= scale).astype(float))
     pilot = Pilot(sphere, scale, clutter, box, pole, 0 if cap else 1 / 2)
     rounds: list[tuple[Pilot, float]] = []
@@ -117,7 +124,7 @@ def refine(
             sphere = bounded(sphere, bulk)
         residuals = sphere.residuals(z)
         jacobian = sphere.jacobian(z)
-        scale = max(np.sqrt(weights @ residuals**2 / (weights.sum() + _TINY)), LEAST_SCALE)
+        scale = max(np.sqrt(weights @ residuals**2 / (weights.sum() + _TINY)), least)
         even = 0 if cap else (chances @ (1 - gathered) + 1 / 2) / (chances.sum() + 1)
         pilot = Pilot(sphere, scale, clutter, box, _pole(jacobian[:, 1:], chances * gathered), even)
     return max(rounds, key=lambda pair: pair[1])  # the steps may have overshot
@@ -149,7 +156,7 @@ def unequal_gain(pilot: Pilot, z: Array) -> float:
         residuals -= jacobian @ np.linalg.lstsq(normal, jacobian.T @ (weights * residuals))[0]
         design = jacobian[:, 1:] ** 2
         by_axis = np.linalg.lstsq(design / variances[:, None], weights * residuals**2)[0]
-        variances = design @ np.maximum(by_axis, _LEAST_VARIANCE)
+        variances = np.maximum(design @ np.maximum(by_axis, _LEAST_VARIANCE), _LEAST_VARIANCE)
     return max(scores) - scores[0]
 
 

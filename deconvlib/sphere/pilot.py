@@ -23,7 +23,7 @@ from deconvlib.sphere.mixture import (
     refine,
     unequal_gain,
 )
-from deconvlib.sphere.points import distinct, in_bulk, lengths, subsample
+from deconvlib.sphere.points import distinct, in_bulk, lengths, subsample, unit_vectors
 
 # Beyond this share, a few points that happen to line up would pass for the sphere. It leaves room
 # for an estimate of 60%, the most that is promised, to come out too high.
@@ -39,13 +39,15 @@ _SLACK = 1 / 100
 # A small sphere through one clump can gain this much, for each point that it calls clutter, on the
 # ring that holds all the clumps.
 _DISOWNING = 1 / 4
+_ROUNDING = 1 / 4  # of a pixel: about the Student scale of the error of rounding
 _SCORE = itemgetter(1)  # of a pair (pilot, score)
 
 
-def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
+def find_pilot(z: Array, *, repeats: float = 1, pixel: float = 0) -> Pilot:
     """Fit both models to a subsample, and keep the clutter only if it clearly pays.
 
-    `repeats` is how many rows there are for each independent one.
+    `repeats` is how many rows there are for each independent one, and `pixel` is the step to which
+    they were rounded.
     """
     z = distinct(subsample(z, MAX_POINTS))  # d + 1 repeated points would be a perfect consensus
     z = np.asfortranarray(z)  # numpy is slow on short rows
@@ -53,7 +55,7 @@ def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
     bulk = z[in_bulk(z)]
     start = bounded(least_squares_sphere(bulk, hyper_sphere(bulk)), bulk)
     if n < _POINTS_PER_PARAMETER * (d + 1):
-        scale = max(float(start.residuals(bulk).std()), LEAST_SCALE)
+        scale = max(float(np.sqrt(np.mean(start.residuals(bulk) ** 2))), LEAST_SCALE)
         return Pilot(start, scale, 0, np.quantile(bulk, [0, 1], axis=0), np.zeros(d))
 
     distance = lengths(z - np.median(z, axis=0))
@@ -62,9 +64,12 @@ def find_pilot(z: Array, *, repeats: float = 1) -> Pilot:
     box = np.array([ends[skipped], ends[-1 - skipped] + LEAST_SCALE])
     core = z[distance <= np.median(distance)]  # most of a cap, if it sits in clutter
 
+    # Many points of a lattice lie exactly on one sphere, by arithmetic alone.
+    least = max(pixel * _ROUNDING, LEAST_SCALE)
+
     def fitted(start: Sphere, clutter: float, *, cap: bool = False) -> tuple[Pilot, float]:
         first = bounded(start, bulk)
-        pilot, likelihood = refine(z, first, clutter, box, bulk, cap=cap)
+        pilot, likelihood = refine(z, first, clutter, box, bulk, cap=cap, least=least)
         # An even share of the directions is one more thing to pay for.
         return pilot, likelihood - occam(pilot, z) + cap * np.log(n)
 
@@ -137,7 +142,7 @@ def _consensus(z: Array) -> Sphere:
     trials = 150 * min(d - 1, 3) ** 2  # up to d = 4, a dozen are clean at the most clutter allowed
     subsets = z[np.random.default_rng(0).integers(len(z), size=(trials, d + 1))]
     edges = subsets[:, 1:] - subsets[:, :1]
-    solid = np.abs(np.linalg.det(edges)) > 1e-12 * np.prod(lengths(edges), axis=1)
+    solid = np.abs(np.linalg.det(unit_vectors(edges))) > 1e-12
     if not solid.any():
         return hyper_sphere(z)
     reach = np.linalg.solve(2 * edges[solid], lengths(edges[solid])[..., None] ** 2)[..., 0]

@@ -115,5 +115,5 @@ def design_effect(jacobian: Array, residuals: Array, weights: Array, units: Arra
     information = own.sum(axis=0)
     left = information - own + 1e-14 * np.diag(np.diag(information))
     moves = np.linalg.solve(left, pulls[..., None])[..., 0]
-    each = np.linalg.solve(information, jacobian.T) * residuals
+    each = np.linalg.lstsq(information, jacobian.T, rcond=0)[0] * residuals
     return (1 - 1 / count) * np.sum(moves**2, axis=0) / (each**2 @ weights + 1e-300)

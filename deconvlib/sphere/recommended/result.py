@@ -97,7 +97,7 @@ class SphereFit:
         if self.misfit.unresolved or not np.isfinite(self.covariance).all():
             return self.center - np.inf, self.center + np.inf
         # On a cap the centre moves with the radius, so that part of its error is as lopsided.
-        slopes = self.covariance[0, 1:] / self.covariance[0, 0]
+        slopes = self.covariance[0, 1:] / (self.covariance[0, 0] or 1)
         own = np.sqrt(np.maximum(self.center_se**2 - slopes * self.covariance[0, 1:], 0))
         own *= self._quantile(level)
         low, high = self._radii(level)

@@ -11,7 +11,7 @@ from scipy import optimize, special, stats
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.pilot import MAX_POINTS, find_pilot
-from deconvlib.sphere.points import lengths, unit_vectors
+from deconvlib.sphere.points import distinct, lengths, unit_vectors
 from deconvlib.sphere.recommended.residuals import is_one_sided, regress, tamed
 
 _CHANCE = 1e-3  # for each shape, that a sphere is taken for it
@@ -22,6 +22,7 @@ _SHADOW = 0.284  # the radial sd over the mean distance, in the shadow of an eve
 _HOLLOW = 1 / 3  # a tube's radial sd over its radius; a filled disc has 0.35
 _LEAST_POINTS = 24  # three for each term of the tube's regression
 _ALIKE = 3  # the factor within which a second sphere might be the one that was meant
+_FARTHEST = 1e6  # radii; a sphere beyond that is no rival, and its squares would lose all digits
 _SECOND_SHARE = 1 / 4  # of the first sphere's points
 _SLIGHT_SHELL = 1 / 4  # nats a point, which a shell can gain on clutter with the sphere cut out
 
@@ -103,6 +104,7 @@ def tube(z: Array, sphere: Sphere, worth: float) -> Sphere | None:
 
 def second_sphere(strays: Array, radius: float, sd: float, n: int) -> Sphere | None:
     """A sphere in the clutter that is like the first in `radius`, in noise and in its n points."""
+    strays = distinct(strays[lengths(strays) < _FARTHEST * radius])
     if len(strays) < max(n * _SECOND_SHARE, _LEAST_POINTS):
         return None
     pilot = find_pilot(strays)

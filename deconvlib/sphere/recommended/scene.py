@@ -79,7 +79,7 @@ def _scene(
     frame = standardise(y[kept][few])
     cloud = replace(frame, z=_standard(y, frame.mean, frame.scale))
     z = cloud.z[kept]
-    pixel = np.array([_lattice_step(column) for column in z[few].T])
+    pixel = _lattice(z[few])
     # Off a lattice, equal rows are one measurement written again, and are no more evidence.
     if not every_row and not pixel.all() and _has_repeats(z[few]):
         first = np.sort(np.unique(z, axis=0, return_index=True)[1])
@@ -87,7 +87,7 @@ def _scene(
         z = cloud.z[kept]
         few = shuffled_rows(z, _FEW)
     sample = z[few]
-    pilot = find_pilot(sample, repeats=repeats)
+    pilot = find_pilot(sample, repeats=repeats, pixel=pixel.min())
     own = pilot.on_sphere(sample) > 0.5
     inliers = np.asfortranarray(sample[own])
     return Scene(z, kept, few, inliers, sample[~own], pilot, cloud, plane, in_plane, pixel)
@@ -106,6 +106,16 @@ def _standard(y: Array, mean: Array, scale: float) -> Array:
 
 def _has_repeats(z: Array) -> bool:
     return np.unique(row_keys(z)).size < len(z)
+
+
+def _lattice(z: Array) -> Array:
+    """The step along each axis. One with too few values to show its own may share another's."""
+    steps = np.array([_lattice_step(column) for column in z.T])
+    if not steps.any():
+        return steps
+    counts = (z - z[0]) / steps.max()
+    shared = np.all(np.abs(counts - np.rint(counts)) < _PIXEL_ROUNDING, axis=0)
+    return np.where(steps == 0, shared * steps.max(), steps)
 
 
 def _lattice_step(column: Array) -> float:

@@ -35,7 +35,7 @@ def covariance(
         weights = dependence.weights[on_sphere]
         pilot = scene.pilot.sphere
         effect = _effect(pilot.jacobian(z), tamed(pilot.residuals(z)), weights, units)
-        sampling = sampling * np.sqrt(np.outer(effect, effect))
+        sampling = sampling * np.outer(np.sqrt(effect), np.sqrt(effect))
         count = np.unique(units).size
         if count < 2:
             raise ValueError("all the points on the sphere have the same label in groups")

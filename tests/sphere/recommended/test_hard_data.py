@@ -127,6 +127,30 @@ def test_one_bad_reading_among_a_dozen_is_left_out(rng):
     assert abs(fit.radius - 1) < 4 * fit.radius_se < 0.006
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("sentinel", [0, -999, 1e90])
+def test_a_code_for_missing_pixels_is_clutter(rng, sentinel):
+    points = np.rint(20 * Model(2, 200, 0.03)(rng))
+    points[:45] = sentinel
+    fit = fit_sphere(points)
+    assert abs(fit.radius - 20) < 4 * fit.radius_se < 0.4
+    assert fit.on_sphere[:45].max() < 0.5
+
+
+@pytest.mark.parametrize(("radius", "half_angle"), [(40, 20), (2.5, 180)])
+def test_pixels_that_lie_exactly_on_a_line_or_a_circle_do_not_rule(rng, radius, half_angle):
+    model = Model(2, 50, 0.2 / radius, half_angle=half_angle)
+    fits = [fit_sphere(np.rint(rng.random(2) + radius * model(rng))) for _ in range(15)]
+    low, high = np.transpose([fit.radius_interval() for fit in fits])
+    assert not any(fit.clutter for fit in fits) and high.max() < 3 * radius
+    assert np.sum((low < radius) & (high > radius)) >= least_hits(15)
+
+
+def test_a_line_and_one_far_point_have_no_greatest_radius():
+    points = [[-2, 20], [-1, 20], [0, 20], [1, 20], [2, 20], [40, 40]]
+    assert fit_sphere(points).radius_interval()[1] == np.inf
+
+
 def test_a_misfit_widens_the_interval_with_no_cliff(rng):
     directions = models.cap_directions(rng, 1000, 2, 100)
     noise = rng.normal(0, 0.02, (1000, 2))
