@@ -142,7 +142,7 @@ def test_pixels_that_lie_exactly_on_a_line_or_a_circle_do_not_rule(rng, radius, 
     model = Model(2, 50, 0.2 / radius, half_angle=half_angle)
     fits = [fit_sphere(np.rint(rng.random(2) + radius * model(rng))) for _ in range(15)]
     low, high = np.transpose([fit.radius_interval() for fit in fits])
-    assert not any(fit.clutter for fit in fits) and high.max() < 3 * radius
+    assert not any(fit.clutter for fit in fits) and np.median(high) < 1.25 * radius
     assert np.sum((low < radius) & (high > radius)) >= least_hits(15)
 
 
