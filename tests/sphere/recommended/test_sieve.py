@@ -102,7 +102,9 @@ def test_the_score_test_is_chi_squared_under_gaussian_noise_and_sees_a_skew(rng)
 
 def test_binning_adds_exactly_its_blur():
     points = SCENARIOS["S3"].simulate(30_000, rng=0)
-    sample = binned(points, np.ones(30_000), points, 100, np.zeros(2))
+    sample = binned(points, np.ones(30_000), np.arange(30_000), points, 100, np.zeros(2))
     blurred = np.cov(sample.points.T, aweights=sample.weights, bias=True)
     assert len(sample.points) < 10_000
     assert_allclose(blurred, np.cov(points.T, bias=True) + sample.blur**2 * np.eye(2), atol=1e-10)
+    # A spline's average of a linear function is its value, so the rows' own squares come back.
+    assert_allclose(sample.sum_of_squares(sample.points), points.T @ points, rtol=1e-9)

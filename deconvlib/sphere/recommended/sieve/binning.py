@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
@@ -20,11 +21,21 @@ _RESOLVING = 10_000  # points, which resolve any detail that bears on the radius
 
 
 @dataclass(frozen=True, eq=False)
+class Grid:
+    """Which cells have any weight, and some of the rows on them: their `places`, counted in cells,
+    and `weights` that add up to those of all."""
+
+    occupied: Array
+    places: Array
+    weights: Array
+
+
+@dataclass(frozen=True, eq=False)
 class Sample:
     """Weighted points, and the area of the clutter.
 
     `floor` is the least sd of a component, and `blur` the sd that binning added. `pixel` is the
-    step to which each coordinate was rounded, or 0.
+    step to which each coordinate was rounded, or 0. The cells of a `grid` are the first points.
     """
 
     points: Array
@@ -33,18 +44,40 @@ class Sample:
     pixel: Array
     floor: float = _FLOOR
     blur: float = 0.0
+    grid: Grid | None = None
 
     @property
     def excess(self) -> float:
         """How many times over the sample has enough points to choose a model."""
         return max(1, self.weights.sum() / _RESOLVING)
 
+    def sum_of_squares(self, values: Array) -> Array:
+        """The weighted sum over the rows of the outer product of `values`, given at the points.
 
-def binned(points: Array, weights: Array, inliers: Array, area: float, pixel: Array) -> Sample:
+        A binned row has the spline's average of its cells' values. Summing over the cells instead
+        would count the blur as noise, though nothing in it is random.
+        """
+        weights = self.weights
+        if (grid := self.grid) is not None:
+            cells = np.count_nonzero(grid.occupied)
+            images = np.zeros((values.shape[1], *grid.occupied.shape))
+            images[:, grid.occupied] = values[:cells].T
+            at_rows = [
+                ndimage.map_coordinates(image, grid.places.T, prefilter=False) for image in images
+            ]
+            values = np.r_[np.transpose(at_rows), values[cells:]]
+            weights = np.r_[grid.weights, weights[cells:]]
+        return values.T * weights @ values
+
+
+def binned(
+    points: Array, weights: Array, few: Array, inliers: Array, area: float, pixel: Array
+) -> Sample:
     """Pixels and large samples as weights on a grid, others as they are. The ring is about 0.
 
     Cubic B-spline weights act like extra noise that is independent between the coordinates, so the
     binned sample obeys the same model with the same radius. Rounding to the nearest cell does not.
+    `few` indexes a subsample.
     """
     if pixel.max() > _COARSE_PIXEL:
         cells, which = np.unique(points @ [1, 1j], return_inverse=True)
@@ -59,9 +92,12 @@ def binned(points: Array, weights: Array, inliers: Array, area: float, pixel: Ar
     outside = np.flatnonzero(~inside)
     places = np.r_[(np.argwhere(counts > 0) - half) * cell, points[outside]]
     blur = cell / np.sqrt(3)
-    return Sample(
-        places, np.r_[counts[counts > 0], weights[outside]], area, np.zeros(2), blur, blur
+    few = few[inside[few]]
+    grid = Grid(
+        counts > 0, points[few] / cell + half, weights[few] * counts.sum() / weights[few].sum()
     )
+    weights = np.r_[counts[counts > 0], weights[outside]]
+    return Sample(places, weights, area, np.zeros(2), blur, blur, grid)
 
 
 @compiled

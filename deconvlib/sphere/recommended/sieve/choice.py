@@ -45,7 +45,7 @@ def sieve_solution(scene: Scene, weights: Array, scatter: float) -> Solution:
     area = float(np.prod(sides / unit))
     points = scene.z - origin
     points /= unit
-    sample = binned(points, weights, inliers, area, scene.pixel / unit)
+    sample = binned(points, weights, scene.few, inliers, area, scene.pixel / unit)
 
     arcs = _likely_arcs(inliers)
     fit, runner_up = _search(sample, 1 / scatter, pilot.clutter or pilot.in_doubt, arcs)

@@ -59,4 +59,4 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array]:
 
     # The centre includes the noise's mean, so it depends on the mixture too.
     v = inverse @ ring.geometry_slopes()
-    return v.T @ outer @ v, v.T * ridge @ v
+    return sample.sum_of_squares(each @ v), v.T * ridge @ v
