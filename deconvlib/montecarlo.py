@@ -9,7 +9,7 @@ import copy
 import itertools
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import joblib
@@ -52,15 +52,38 @@ def run(
         rng = copy.deepcopy(rng)  # spawning would advance it, and a seed must give one result
     streams = np.random.default_rng(rng).spawn(len(grid))
     calls = (
-        joblib.delayed(_row)(experiment, case, replicate, stream)
+        (experiment, case, replicate, stream)
         for case, parent in zip(grid, streams, strict=True)
         for replicate, stream in enumerate(parent.spawn(replicates))
     )
-    # Results come one by one, for the bar, except from a backend that can only give them at once.
-    backend, _ = joblib.parallel.get_active_backend()
-    return_as = "generator" if backend.supports_return_generator else "list"
-    rows = joblib.Parallel(n_jobs=workers, return_as=return_as)(calls)
-    return pd.DataFrame(list(progress_bar(rows, total=len(grid) * replicates, enabled=progress)))
+    return pd.DataFrame(side_by_side(_row, calls, len(grid) * replicates, workers, False, progress))
+
+
+def side_by_side(
+    function: Callable[..., Any],
+    calls: Iterable[tuple],
+    total: int,
+    workers: int | None,
+    is_large: bool,
+    progress: bool = True,
+    prefer: str | None = None,
+) -> Iterator[Any]:
+    """The results of about `total` calls, in order and as they come, under a progress bar.
+
+    With no `workers` named, here or to joblib, a job takes every core only if it `is_large`.
+
+    >>> list(side_by_side(pow, [(2, 3), (3, 2)], 2, None, False))
+    [8, 9]
+    """
+    backend, configured = joblib.parallel.get_active_backend()
+    default = -1 if is_large and not backend.nesting_level else 1  # a worker has only its own core
+    parallel = joblib.Parallel(
+        n_jobs=(configured or default) if workers is None else workers,
+        prefer=prefer,
+        return_as="generator" if backend.supports_return_generator else "list",
+    )
+    results = parallel(joblib.delayed(function)(*call) for call in calls)
+    yield from progress_bar(results, total=total, enabled=progress)
 
 
 def progress_bar(

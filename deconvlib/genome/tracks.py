@@ -3,16 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
-import joblib
 import numpy as np
 import pandas as pd
 
 from deconvlib._arrays import Array, one_of
 from deconvlib.genome.rows import NOWHERE, Rows, by_chromosome, excluded_regions, interval_table
 from deconvlib.io.text import listing
-from deconvlib.montecarlo import progress_bar
+from deconvlib.montecarlo import side_by_side
 from deconvlib.poisson.events import Events
 from deconvlib.poisson.recommended.exposure import Steps
 from deconvlib.poisson.recommended.fit import fit_all
@@ -53,13 +52,7 @@ def fit_chromosomes(
     >>> fits["chr16"].window
     (0.0, 90354753.0)
     """
-    options: dict[str, Any] = {
-        "summits": summits,
-        "midpoints": midpoints,
-        "exclude": exclude,
-        "repeats": repeats,
-    }
-    return dict(each_chromosome(intervals, lengths=lengths, workers=workers, **options))
+    return dict(each_chromosome(**locals()))  # which takes the same arguments
 
 
 def each_chromosome(
@@ -103,14 +96,11 @@ def each_chromosome(
                 part = rows.at(slice(*np.searchsorted(rows.y, [low, high])))
                 yield _Task(part, (low, high), window[1], excluded)
 
-    backend, configured = joblib.parallel.get_active_backend()
-    parallel = joblib.Parallel(
-        n_jobs=1 if len(table) < _ROWS else workers or configured or -1,
-        prefer="threads" if len(table) < _FOR_PROCESSES else "processes",
-        return_as="generator" if backend.supports_return_generator else "list",
-    )
-    jobs = (joblib.delayed(_fit_stretches)(job, repeats) for job in _jobs(tasks()))
-    fitted = progress_bar(parallel(jobs), total=max(round(len(table) / _ROWS), 1))
+    jobs = ((job, repeats) for job in _jobs(tasks()))
+    count = max(round(len(table) / _ROWS), 1)
+    prefer = "threads" if len(table) < _FOR_PROCESSES else "processes"
+    workers = workers if count > 1 else 1
+    fitted = side_by_side(_fit_stretches, jobs, count, workers, True, prefer=prefer)
     stretches = chain.from_iterable(fitted)
     for k, first in enumerate(stretches):
         chrom, blank = blanks[k]

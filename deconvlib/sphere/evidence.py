@@ -9,6 +9,7 @@ from scipy import special
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.harmonics import degrees, harmonics
+from deconvlib.sphere.points import lengths, unit_vectors
 
 # The chance that valid data fail any one test.
 CHANCE = 1e-3
@@ -27,17 +28,18 @@ def price(added: float) -> float:
 
 
 def shape_basis(directions: Array) -> tuple[Array, Array]:
-    """The harmonics of a smooth shape, as many as the points allow, and their degrees."""
+    """The harmonics of a smooth shape, as many as the points allow or none, and their degrees."""
     n, d = directions.shape
     order = _GREATEST_DEGREE.get(d, 2)
     if n < _POINTS_PER_TERM * degrees(d, order).size:
         order = 2
-    return harmonics(directions, order), degrees(d, order)
+    enough = slice(None if n >= 3 * degrees(d, order).size else 0)
+    return harmonics(directions, order)[:, enough], degrees(d, order)[enough]
 
 
-def is_one_sided(directions: Array) -> bool:
-    """Whether they cover about half of the sphere or less."""
-    return bool(np.linalg.norm(directions.mean(axis=0)) > _ONE_SIDED)
+def is_one_sided(offsets: Array) -> bool:
+    """Whether their directions cover about half of the sphere or less."""
+    return bool(lengths(unit_vectors(offsets).mean(axis=0)) > _ONE_SIDED)
 
 
 def tamed(values: Array) -> Array:

@@ -25,8 +25,6 @@ MAX_POINTS = 2000  # a start needs no more
 _POINTS_PER_PARAMETER = 3
 # The box leaves out one point in so many, so that a lone stray cannot rule it.
 _POINTS_PER_SKIP = 400
-# Student's law only approximates valid noise, so a flat part can gain this much a point on it.
-_SLACK = 1 / 100
 # Until the clutter pays its price so many times over, the fit without it stays as a rival.
 _SURE = 2
 _SCORE = attrgetter("score")
@@ -65,7 +63,7 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
 
     def paid(bar: float) -> float:
         """The clutter's gain, over the price of its share and its box's limits."""
-        return 2 * ((best.score - bar) / repeats - _SLACK * n) / price(2 * d + 1)
+        return 2 * (best.score - bar) / repeats / price(2 * d + 1)
 
     if paid(plain.score) <= 0 or best.score < _halo_score(best, z):
         return plain

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 import deconvlib as dl
+from deconvlib.montecarlo import side_by_side
 from deconvlib.sphere.harmonics import on_circle
-from deconvlib.sphere.recommended.rings import Ring, fit_each
-from deconvlib.sphere.recommended.study import pooled_study
+from deconvlib.sphere.recommended.study import pooled_study, ring_row
 from tests.benchmarks.goals import goals
 from tests.benchmarks.hard_spheres import pores
 from tests.benchmarks.timings import against, megabytes, seconds
@@ -35,11 +35,11 @@ def pore(rng, strays=0):
     stray = rng.random(count) < strays
     dyes[stray] = rng.uniform(-2, 2, (stray.sum(), 2))
     blinks = np.repeat(np.arange(count), rng.geometric(1 / 2, count))
-    return Ring(rng.normal(dyes[blinks], 1 / 8), blinks)
+    return rng.normal(dyes[blinks], 1 / 8), blinks
 
 
 def arc(rng, n, degrees, sd):
-    return Ring(rng.normal(on_circle(np.radians(rng.uniform(0, degrees, n))), sd), None)
+    return rng.normal(on_circle(np.radians(rng.uniform(0, degrees, n))), sd), None
 
 
 def unequal(rng):
@@ -48,7 +48,7 @@ def unequal(rng):
 
 def cap(rng):
     directions = dl.sphere.random_directions(500, 3, rng=rng)
-    return Ring(rng.normal(directions[directions[:, 2] > 0.5][:60], [0.03, 0.03, 0.09]), None)
+    return rng.normal(directions[directions[:, 2] > 0.5][:60], [0.03, 0.03, 0.09]), None
 
 
 def half_junk(rng):
@@ -59,9 +59,9 @@ def half_junk(rng):
         rng.normal(0, 0.5, (40, 2)),
         rng.normal(0, 0.1, (rng.integers(1, 5), 2)),
         rng.normal(0, [2, 0.05], (40, 2)),
-        16 * arc(rng, 40, 360, 0.02).points,
+        16 * arc(rng, 40, 360, 0.02)[0],
     )
-    return Ring(junk[kind - 4], None)
+    return junk[kind - 4], None
 
 
 KINDS = {
@@ -80,7 +80,7 @@ def fields_of(stock, size, rng):
     """The error and the interval of each field. A fit follows the unit, so scaling it is exact."""
     for field in range(FIELDS):
         table = stock.sample(size, random_state=rng)
-        lengths = ["radius", "radius_se", "push"]
+        lengths = ["radius", "radius_se", "doubt"]
         table[lengths] *= rng.normal(1, SPREAD * (field % 2), (size, 1))
         if table["radius"].notna().any():
             study = pooled_study(table)
@@ -92,7 +92,9 @@ def coverage():
     rows = []
     for seed, (kind, draw) in enumerate(KINDS.items()):
         rng = np.random.default_rng(seed)
-        stock = pd.DataFrame(list(fit_each([draw(rng) for _ in range(STOCK)], None)))
+        stock = pd.DataFrame(
+            side_by_side(ring_row, [draw(rng) for _ in range(STOCK)], STOCK, None, True)
+        )
         whole = pooled_study(stock)
         row = {
             "rings": kind,
@@ -124,7 +126,7 @@ def command_rows():
     kind = "simulated" if table is None else "real"
     if table is None:
         rng = np.random.default_rng(0)
-        clouds = [pd.DataFrame(pore(rng).points, columns=["x", "y"]) for _ in range(356)]
+        clouds = [pd.DataFrame(pore(rng)[0], columns=["x", "y"]) for _ in range(356)]
         table = pd.concat(clouds, keys=range(356), names=["pore"]).reset_index("pore")
     with tempfile.TemporaryDirectory() as folder:
 

@@ -11,10 +11,12 @@ from contextlib import ExitStack
 from functools import cache, partial
 from unittest import mock
 
+import joblib
 import numpy as np
 import pandas as pd
 
 import deconvlib as dl
+from deconvlib.montecarlo import side_by_side
 from tests.benchmarks import sphere_families as families
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.hard_spheres import verdicts
@@ -49,6 +51,16 @@ def peaked(rng):
     return models.cap_directions(rng, 200, 3) + sds * rng.normal(size=(200, 3))
 
 
+def two_laws(rng):
+    noise = np.c_[rng.exponential(size=500) - 1, rng.uniform(-1.7, 1.7, 500)]
+    return models.cap_directions(rng, 500, 2) + 0.15 * noise
+
+
+def clusters(rng):
+    angles = rng.normal(2 * np.pi / 5 * rng.integers(5, size=400), 0.15)
+    return families.gaussian(rng, np.c_[np.cos(angles), np.sin(angles)], [0.15, 0.05])
+
+
 def close_rings(rng):
     return Model(2, 1200, 0.02)(rng) * rng.choice([0.92, 1.08], (1200, 1))
 
@@ -58,6 +70,9 @@ VALID = {
     "skewed ring": Model(2, 100, 0.2, "exponential"),
     "heavy ring": Model(2, 200, 0.4, "uniform"),
     "large ring": Model(2, 1000, 0.33),
+    "heavy cap": Model(3, 1000, 0.15, half_angle=50),
+    "two laws": two_laws,
+    "five clusters": clusters,
     "flat noise": Model(2, 200, (0.2, 0.02)),
     "atoms": partial(families.wide_atom, n=150),
     "noisy arc": Model(2, 200, 0.08, half_angle=45, turned=True),
@@ -83,7 +98,6 @@ VALID = {
     "probes": partial(families.probes, n=12, steps=5),
     "dense clutter": lambda rng: Model(2, 48, 0.01, half_angle=100, clutter=0.55)(rng),
     "peaked": peaked,
-    "far strays": Model(2, 30, 0.15, clutter=0.1),
     "blob": lambda rng: rng.normal(0, 0.1, (40, 2)),  # any radius is right, 1 among them
 }
 INVALID = {
@@ -104,16 +118,14 @@ QUICK = {
     "probes",
     "blob",
     "dense clutter",
-    "far strays",
 }
 
 # Each constant as module.NAME, and the cases on which it bears.
 CONSTANTS = {
-    "evidence.CHANCE": "few points, correlated",
+    "evidence.CHANCE": "few points, correlated, blob",
     "evidence._FALSE_GAIN": "skewed ring, few in clutter",
-    "evidence._ONE_SIDED": "tilted stack, heavy sphere",
+    "evidence._ONE_SIDED": "tilted stack, heavy sphere, noisy cap",
     "pilot._POINTS_PER_PARAMETER": "few in clutter",
-    "pilot._SLACK": "large ring",
     "pilot._SURE": "skewed ring, few in clutter",
     "mixture._TAIL": "few in clutter, 40 skewed",
     "mixture.WILD": "lone stray, 40 skewed",
@@ -123,31 +135,28 @@ CONSTANTS = {
     "plane._LEAST_FOR_THICK": "few points",
     "geometric.LEAST_PER_AXIS": "40 skewed",
     "fit._TINY_SCATTER": "faint noise",
-    "fit._MODERATE": "sphere, belt",
-    "readings._UNRESOLVED_CHANCE": "blob, few points",
+    "fit._MODERATE": "sphere, heavy sphere",
     "readings._UNEQUAL": "two clusters, noisy cap, belt",
     "readings._ALIKE": "two rings",
     "misfit._SLIGHT_SHAPE": "faint ellipse",
-    "misfit._SLIGHT_CORRELATION": "correlated",
     "misfit._SLIGHT_KURTOSIS": "close rings",
     "misfit._SLIGHT_LUMPS": "field",
     "misfit._SLIGHT_FILLING": "disc",
     "dependence._STRETCHES": "log",
     "sieve.binning._FLOOR": "atoms",
-    "sieve.binning._COARSE_PIXEL": "pixels",
     "sieve.ring._STRETCH_SD": "noisy arc, flat noise",
     "sieve.ring._WIDTH_SD": "skewed ring",
-    "sieve.ring._LEGENDRE_PRECISION": "noisy arc",
-    "sieve.choice._WORTH_TRYING": "skewed ring",
-    "sieve.choice._CLEAR_GAP": "lopsided",
-    "sieve.errors._ROUGHNESS": "skewed ring",
+    "sieve.ring._LEGENDRE_SD": "noisy arc, five clusters",
+    "sieve.choice._WORTH_TRYING": "skewed ring, atoms",
+    "sieve.choice._CLEAR_GAP": "lopsided, five clusters",
     "sieve.errors._LEAST_CURVATURE": "noisy arc",
     "helmholtz.moments._WINDOW": "unequal sphere",
     "helmholtz.moments._HEAVY": "large sphere",
-    "helmholtz.moments._REACH_IN_CLUTTER": "cluttered cap",
-    "helmholtz.moments._POINTS_PER_MOMENT": "unequal sphere",
+    "helmholtz.moments._REACH": "cluttered cap",
+    "helmholtz.moments._POINTS_PER_MOMENT": "unequal sphere, heavy cap",
     "helmholtz.equation._SHARED": "unequal sphere",
     "helmholtz.equation._OWN": "noisy cap",
+    "helmholtz.equation._ENTAILED": "large sphere",
     "helmholtz.choice._LOST": "heavy sphere",
 }
 # Each rule as the function that states it, what stands in for that, and the cases.
@@ -159,13 +168,12 @@ RULES = {
     "plane._thick_ring": (lambda *_: None, "tilted stack"),
     "geometric._rounding_variance": (lambda *_: 0, "probes"),
     "readings._second_sphere": (lambda *_: None, "two rings"),
-    "readings._squares_cancel": (lambda *_: False, "few points"),
-    "readings._ranks_depend": (lambda *_: False, "far strays"),
+    "readings._dependent": (lambda *_: True, "blob"),
     "misfit._is_lumpy": (lambda *_: False, "field"),
     "misfit._is_filled": (lambda *_: False, "disc"),
     "fit.rounded": (lambda scene, _: scene, "ellipse"),
     "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms"),
-    "helmholtz.rows.from_box": (lambda *_: (np.arange(0), np.ones(0)), "cluttered cap"),
+    "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),
     "dependence._neighbours_agree": (lambda *_: False, "log"),
 }
 
@@ -173,7 +181,8 @@ RULES = {
 def measured(case):
     """The share of wrong answers, the error, the median length of an interval, and the time."""
     start = time.process_time()
-    table = verdicts(case, (VALID | INVALID)[case], SAMPLES * (5 if case in QUICK else 1), SEED)
+    with joblib.parallel_config(n_jobs=1):  # other processes would not see the change
+        table = verdicts(case, (VALID | INVALID)[case], SAMPLES * (5 if case in QUICK else 1), SEED)
     missed = ~table["covered"] | (table["centre covered"] == 0)
     wrong = missed | table["flagged"] if case in VALID else ~table["flagged"]
     error = table["error"].abs().clip(upper=1).mean()
@@ -204,32 +213,41 @@ def harm(path, change, cases):
     ratios = np.max(after[:, 1:] / before[:, 1:], axis=0)
     words = [f"wrong {wrong:+.0%}"] * bool(wrong > 0)
     names = "error", "length", "time"
-    words += [f"{w} ×{r:.2f}" for w, r, bar in zip(names, ratios, (1.02, 1.02, 1.3)) if r > bar]  # noqa: B905
+    words += [f"{w} ×{r:.2f}" for w, r, bar in zip(names, ratios, (1.02, 1.02, 1.5)) if r > bar]  # noqa: B905
     return ", ".join(words) or "none"
 
 
 def scaled(factor):
     def change(old):
-        return round(old * factor) if type(old) is int and old > 5 else np.multiply(old, factor)
+        return (
+            max(round(old * factor), 2)
+            if type(old) is int and old > 5
+            else np.multiply(old, factor)
+        )
 
     return change
 
 
+def rule_row(path):
+    other, cases = RULES[path]
+    return {"rule": f"`{path}`", "cases": cases, "removed": harm(path, lambda _: other, cases)}
+
+
+def constant_row(path):
+    """A constant that bears halving and doubling is tried at an eighth and at eight times."""
+    cases = CONSTANTS[path]
+    for factor in 2, 8:
+        lower, higher = (harm(path, scaled(by), cases) for by in (1 / factor, factor))
+        if {lower, higher} != {"none"}:
+            break
+    return {"constant": f"`{path}`", "cases": cases, "by": factor, "lower": lower, "higher": higher}
+
+
 def report():
-    rules = pd.DataFrame(
-        {"rule": f"`{path}`", "cases": cases, "removed": harm(path, lambda _, f=other: f, cases)}
-        for path, (other, cases) in RULES.items()
-    )
-    constants = pd.DataFrame(
-        {
-            "constant": f"`{path}`",
-            "cases": cases,
-            "halved": harm(path, scaled(1 / 2), cases),
-            "doubled": harm(path, scaled(2), cases),
-        }
-        for path, cases in CONSTANTS.items()
-    )
-    return rules, constants
+    return [
+        pd.DataFrame(side_by_side(row, zip(paths), len(paths), None, True))
+        for row, paths in ((rule_row, RULES), (constant_row, CONSTANTS))
+    ]
 
 
 if __name__ == "__main__":

@@ -4,10 +4,9 @@ Read `fit` for the whole path: start, estimate, error, check.
 
 - The start is `scene`, with `plane` for a circle in space and `dependence` for rows that are not
   independent.
-- The estimate is a `solution` from `geometric`, `sieve` or `helmholtz`.
-- The error is added up in `uncertainty`, and stretched to cover the other `readings`.
+- The estimate is a `solution` from `geometric`, `sieve` or `helmholtz`, with its error. That is
+  stretched to cover the other `readings`.
 - The check is `misfit`. The user gets a `result`, which can give its `summary`.
 
-For many rings read `study`, which fits them with `rings`, averages them with `pooling` and draws
-them with `forest`.
+For many rings read `study`, which averages them with `pooling` and draws them with `forest`.
 """

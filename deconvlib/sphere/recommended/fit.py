@@ -5,65 +5,55 @@ estimate, error, check. The method follows from the dimension, the number of poi
 the noise, and never from a test of the model.
 """
 
-from dataclasses import replace
-from typing import Literal, TypeAlias, cast, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deconvlib._arrays import Array, group_numbers, one_of
-from deconvlib.sphere.pilot import MAX_POINTS
-from deconvlib.sphere.points import checked_points, distinct
-from deconvlib.sphere.recommended import uncertainty
-from deconvlib.sphere.recommended.dependence import find_dependence
+from deconvlib._arrays import group_numbers, one_of
+from deconvlib.sphere.points import checked_points
 from deconvlib.sphere.recommended.geometric import LEAST_PER_AXIS, geometric_solution, relative_bias
 from deconvlib.sphere.recommended.helmholtz.choice import helmholtz_solution
 from deconvlib.sphere.recommended.misfit import check_model, rounded
-from deconvlib.sphere.recommended.readings import Reading, other_readings
+from deconvlib.sphere.recommended.readings import other_readings
 from deconvlib.sphere.recommended.result import SphereFit
 from deconvlib.sphere.recommended.scene import Scene, prepare
 from deconvlib.sphere.recommended.sieve.choice import sieve_solution
-from deconvlib.sphere.recommended.solution import Solution
+from deconvlib.sphere.recommended.solution import Method, Solution
 
-Method: TypeAlias = Literal["auto", "geometric", "helmholtz", "sieve"]
 Shape: TypeAlias = Literal["auto", "sphere", "circle"]
 # Under noise of this share of the radius, the geometric fit's bias is under a millionth of it.
 _TINY_SCATTER = 1e-3
-# Up to this blur, two terms of a series give that bias.
-_MODERATE = 0.3
+_MODERATE = 0.3  # the blur up to which the first term of a series gives that bias
 
 
-def estimate(scene: Scene, weights: Array, method: Method) -> tuple[Solution, str]:
+def estimate(scene: Scene, method: Method) -> tuple[Solution, str]:
     """Model the noise, unless there is too little to model. Also say why this method ran."""
     n, d = scene.z.shape
     if method == "geometric":
-        return geometric_solution(scene, weights, plain=True), "as asked"
+        return geometric_solution(scene, plain=True), "as asked"
     if method == "sieve" and d > 2:
         raise ValueError(f"the sieve fits circles only, but the points span {d} dimensions")
-    if n < LEAST_PER_AXIS * d:
-        if method != "auto":
-            raise ValueError(f"{method} needs {LEAST_PER_AXIS * d} points, but there are {n}")
-        return geometric_solution(scene, weights), "too few points to model the noise"
+    if method != "auto" and n < LEAST_PER_AXIS * d:
+        raise ValueError(f"{method} needs {LEAST_PER_AXIS * d} points, but there are {n}")
     if scene.scatter < _TINY_SCATTER * scene.pilot.sphere.radius:
-        return geometric_solution(scene, weights), "the noise is under a thousandth of the radius"
+        return geometric_solution(scene), "the noise is under a thousandth of the radius"
     if method != "auto":
-        solve = sieve_solution if method == "sieve" else helmholtz_solution
-        return solve(scene, weights), "as asked"
-    if d == 2:
-        return sieve_solution(scene, weights), "a circle, with points enough to model its noise"
+        return (sieve_solution if method == "sieve" else helmholtz_solution)(scene), "as asked"
+    if d == 2 and n >= LEAST_PER_AXIS * d:
+        return sieve_solution(scene), "a circle, with points enough to model its noise"
+    worth = scene.weights.sum()
+    if worth < LEAST_PER_AXIS * d or scene.ring and scene.ring.sphere:
+        return geometric_solution(scene), "the radius rests on too few points to model the noise"
     # The moments pay for their freedom with noise of their own, about half a standard error. On a
     # cap or a belt it is its breadth, not the radius, that says how large the bias can be.
     blur = scene.scatter / scene.breadths[1] / np.sqrt(d)
-    worth = weights.sum()
-    if worth < LEAST_PER_AXIS * d or scene.ring and scene.ring.sphere:
-        return geometric_solution(scene, weights), "the radius rests on too few points"
     if relative_bias(d, blur) < blur / np.sqrt(worth) / 2 and not scene.pilot.clutter:
-        return geometric_solution(scene, weights), "its bias is small beside its error"
-    moments = helmholtz_solution(scene, weights)
+        return geometric_solution(scene), "its bias is small beside its error"
+    moments = helmholtz_solution(scene)
     if blur < _MODERATE and not scene.pilot.clutter and not scene.narrow:
-        geometric = geometric_solution(scene, weights)
-        # Its error allows only for round noise, so under any other it must be twice as sure.
-        if geometric.variance * (4 if np.ptp(moments.noise_sd) else 1) < moments.variance:
+        geometric = geometric_solution(scene)
+        if geometric.variance < moments.variance:
             return geometric, "less its bias, it is surer here than the moments"
     return moments, "a sphere, where least squares would be biased"
 
@@ -97,12 +87,6 @@ def fit_sphere(
         Whether three columns are a "sphere" or a "circle" in space. By default they are a circle
         only if noise explains the ring's thickness, and nothing off its plane says otherwise.
 
-    Returns
-    -------
-    SphereFit
-        The radius and the centre with their intervals, the noise, the clutter and the model check.
-        Its `summary()` lists each decision with its reason.
-
     Examples
     --------
     >>> from deconvlib.sphere import SCENARIOS
@@ -120,31 +104,21 @@ def fit_sphere(
     labels = None if groups is None else group_numbers(groups, len(y))
 
     # **Start.** Find the plane, the clutter, and what each row is worth.
-    repeats = 1 if labels is None else max(min(len(y), MAX_POINTS) / (labels.max() + 1), 1)
-    scene = prepare(y, shape=shape, every_row=method == "geometric", repeats=repeats)
-    dependence = find_dependence(scene, labels)
-    weights = dependence.weights
+    scene = prepare(y, labels, shape=shape, every_row=method == "geometric")
 
     # **Estimate,** with the error that holds if the model does.
-    solution, reason = estimate(scene, weights, method)
-    if solution.pilot and solution.pilot is not scene.pilot:
-        scene = replace(scene, pilot=solution.pilot)
-    readings = other_readings(scene, solution.sphere, solution.method)
+    solution, reason = estimate(scene, method)
+    readings = other_readings(scene, solution.method)
 
-    # **Check.** It weighs all rows alike, on a subsample, in which fewer of them share a unit.
-    worth = 1 / (1 + np.sum(scene.weights[scene.few] / weights[scene.few] - 1) / weights.size)
-    if scene.pixel.all():  # a pixel's rows share their rounding
-        worth *= len(distinct(scene.inliers)) / len(scene.inliers)
-    misfit = check_model(scene, solution, readings, worth)
-
+    # **Check.** A flexible law of the noise chases a shape, so that is taken out and we run again.
+    misfit, harm = check_model(scene, solution, readings)
     if misfit.not_round and solution.method != "geometric":
-        # A flexible law of the noise chases a shape, so the same method runs again without it.
-        readings.append(Reading("the fit before the shape was taken out", (solution.sphere,)))
-        solution = estimate(rounded(scene, solution), weights, cast(Method, solution.method))[0]
+        readings["the fit before the shape was taken out"] = [solution.sphere]
+        solution = estimate(rounded(scene, solution.sphere), solution.method)[0]
 
-    covariance, spare = uncertainty.covariance(y, scene, dependence, misfit, solution)
+    errors, spare = solution.covariance(scene, harm)
     sphere = scene.placed(solution.sphere)
-    if not np.isfinite([sphere.radius, *sphere.center]).all() or np.isnan(covariance).any():
+    if not np.isfinite([sphere.radius, *sphere.center]).all() or np.isnan(errors).any():
         raise ValueError("no sphere of finite radius fits the points")
     noise_sd = scene.cloud.scale * solution.noise_sd
     if (plane := scene.plane) is not None:
@@ -156,17 +130,17 @@ def fit_sphere(
         center=sphere.center,
         normal=None if plane is None else plane.normal,
         method=solution.method,
-        converged=bool(solution.converged),
+        converged=bool(sphere.converged),
         noise_sd=noise_sd,
         round_noise=bool(np.ptp(solution.noise_sd) == 0),
         noise_components=1 if solution.noise is None else solution.noise.shape[2],
         clutter=float(1 - on_sphere * np.mean(scene.in_plane)),
         misfit=misfit,
-        independent=dependence.units is None,
-        _covariance=covariance,
-        _spare=float(spare),
+        independent=scene.units is None,
+        _covariance=errors,
+        _spare=spare,
         _reason=reason,
-        _readings=[replace(r, spheres=tuple(map(scene.placed, r.spheres))) for r in readings],
+        _readings={why: [*map(scene.placed, spheres)] for why, spheres in readings.items()},
         _solution=solution,
         _scene=scene,
     )

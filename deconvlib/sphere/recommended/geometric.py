@@ -22,12 +22,12 @@ def relative_bias(d: int, scatter: float) -> float:
     return (d - 1) * scatter**2 / 2
 
 
-def geometric_solution(scene: Scene, weights: Array, *, plain: bool = False) -> Solution:
+def geometric_solution(scene: Scene, *, plain: bool = False) -> Solution:
     """Least squares without the clutter and the bias, or if `plain`, on all rows as they are."""
     rows = slice(None) if plain else scene.on_sphere > 0.5
     z = scene.z[rows]
     n, d = z.shape
-    weights = np.full(n, weights.mean()) if plain else weights[rows]
+    weights = np.full(n, scene.weights.mean()) if plain else scene.weights[rows]
     sphere = bounded(least_squares_sphere(z, hyper_sphere(z)), z)
     root = np.sqrt(weights)
     if np.ptp(weights) > 0:  # one Gauss-Newton step from there is as good as the weighted optimum
@@ -37,10 +37,10 @@ def geometric_solution(scene: Scene, weights: Array, *, plain: bool = False) -> 
     jacobian = sphere.jacobian(z)
     _, sizes, axes = np.linalg.svd(jacobian * root[:, None], full_matrices=False)
     inverse = axes.T / np.maximum(sizes, 1e-16) ** 2 @ axes
-    spare = max(n - d - 1, 1)
-    squares = np.maximum(sphere.residuals(z) ** 2 * n / spare, 1e-30)
+    spare = n - d - 1
+    squares = np.maximum(sphere.residuals(z) ** 2 * n / max(spare, 1), 1e-30)
     variance = np.average(squares, weights=weights)
-    sampling = variance * inverse if n > d + 1 else np.diag(np.full(d + 1, np.inf))
+    sampling = variance * inverse
     if n >= LEAST_PER_AXIS * d:
         # In the direction $s$, the variance is $\sum_j \sigma_j^2 s_j^2$.
         pulls = jacobian @ inverse
@@ -56,14 +56,14 @@ def geometric_solution(scene: Scene, weights: Array, *, plain: bool = False) -> 
     lever = weights.sum() * inverse
     share = min(relative_bias(d, np.sqrt(variance) / sphere.radius), 1 / 2)
     bias = share * sphere.radius
-    # The lever on the radius is 1 for a whole sphere, where only the series' next term is in doubt.
-    doubt = bias**2 * (1 if plain else 1 - 1 / lever[0, 0] + (2 * share) ** 2) * lever
+    # Noise that is not round also slides the points along, for as much again. The lever on the
+    # radius is 1 for a whole sphere, where only the series' next term is in doubt.
+    doubt = bias**2 * (plain + 2 * (1 - 1 / lever[0, 0]) + (2 * share) ** 2) * lever
     doubt += _rounding_variance(z - sphere.center, scene.rounding, variance) * lever
     if not plain and bias > np.sqrt(sampling[0, 0]) / 4:  # a smaller one adds under 3% to the error
         sphere = Sphere(sphere.radius - bias, sphere.center)
     noise_sd = np.full(d, np.sqrt(variance))
-    clutter = 0.0 if plain else None
-    return Solution("geometric", sphere, sampling, doubt, spare, noise_sd, clutter=clutter)
+    return Solution("geometric", sphere, sampling, doubt, spare, noise_sd, 0 if plain else None)
 
 
 def _rounding_variance(offsets: Array, step: float, variance: float) -> float:

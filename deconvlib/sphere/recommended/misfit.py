@@ -10,22 +10,22 @@ as it exceeds chance, that slip, and a slight size that is let pass.
 """
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import optimize, spatial, special, stats
 
 from deconvlib._arrays import Array
+from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import CHANCE, is_one_sided, regress, shape_basis, tamed
 from deconvlib.sphere.harmonics import harmonics
 from deconvlib.sphere.pilot import MAX_POINTS
 from deconvlib.sphere.points import distinct, lengths, unit_vectors
-from deconvlib.sphere.recommended.readings import Reading
+from deconvlib.sphere.recommended.readings import SECOND, UNRESOLVED, Readings
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.solution import Solution
 
 _SLIGHT_SHAPE = 1 / 4  # of the noise's sd; a shape below it still widens the intervals
-_SLIGHT_CORRELATION = 0.05
 _SLIGHT_KURTOSIS = 0.5  # two thin rings have -2
 _SLIGHT_LUMPS = 2  # a smooth cloud has 1 to 1.3
 _SLIGHT_FILLING = 0.04  # nats a point, which a ball can gain on a sphere under bounded noise
@@ -50,8 +50,6 @@ class Misfit:
     correlated: bool
     unresolved: bool
     not_one_sphere: bool = False
-    # The covariance of the error that these departures may cause, in standard units.
-    _harm: Array | float = field(default=0.0, repr=False, compare=False)
 
     @property
     def large(self) -> bool:
@@ -62,7 +60,7 @@ class Misfit:
         if self.not_one_sphere:
             return "the points are not one sphere: they fill it, or lie on several rings or spheres"
         if self.unresolved:
-            return "no sphere is resolved, so the points may be noise about one point"
+            return UNRESOLVED
         if np.isnan(self.shape):
             return "too few points to check the model"
         faults = ["the points are not round"] * self.not_round
@@ -72,19 +70,25 @@ class Misfit:
         return f"{' and '.join(faults) or 'no large misfit'} ({sizes})"
 
 
-def check_model(scene: Scene, solution: Solution, readings: list[Reading], worth: float) -> Misfit:
-    """Check the fit on the inliers, of which each is `worth` so many independent ones."""
+def check_model(
+    scene: Scene, solution: Solution, readings: Readings
+) -> tuple[Misfit, Array | float]:
+    """Check the fit on the inliers. Also give the covariance of the harm that a misfit may do."""
     z = scene.inliers
     n, d = z.shape
     sphere = solution.sphere
-    unresolved = any(reading.unresolved for reading in readings)
-    several = any(reading.several for reading in readings)
+    unresolved = UNRESOLVED in readings
+    several = SECOND in readings or bool(scene.ring and scene.ring.tube)
     jacobian = sphere.jacobian(z)
     s = jacobian[:, 1:]
     basis, degree = shape_basis(s)
-    if n < 3 * basis.shape[1]:
+    if not basis.size:
         scatter = scene.scatter / sphere.radius
-        return Misfit(np.nan, np.nan, scatter, False, False, unresolved, several)
+        return Misfit(np.nan, np.nan, scatter, False, False, unresolved, several), 0
+    # All rows weigh alike here. They are a subsample, in which fewer of them share a unit.
+    worth = 1 / (1 + np.sum(scene.copies[scene.few] / scene.weights[scene.few] - 1) / len(scene.z))
+    if scene.pixel.all():  # a pixel's rows share their rounding
+        worth *= len(distinct(z)) / n
 
     # **The mean** must not vary with $s$, beyond what a change of sphere can take up.
     residuals = tamed(sphere.residuals(z))
@@ -99,7 +103,7 @@ def check_model(scene: Scene, solution: Solution, readings: list[Reading], worth
     claimed = np.sqrt(np.mean(s**2 @ solution.noise_sd**2))
     widest = solution.noise_sd.max() * min(sd / claimed, 1)
     blur = widest / scene.breadths[1]
-    slip = blur * widest
+    slip = blur * widest + scene.rounding / np.sqrt(12)  # a lattice has a shape of its own
     not_round = explained > by_chance + (slip + _SLIGHT_SHAPE * sd) ** 2
     sure_shape = max(explained - (math.sqrt(by_chance) + slip) ** 2, 0)
 
@@ -110,7 +114,7 @@ def check_model(scene: Scene, solution: Solution, readings: list[Reading], worth
     terms, margins, variance = _terms(design, noise**2, worth, blur / d, 2 * len(j))
     clearest = d + np.argmax((np.abs(terms) - margins)[d:])
     correlation = np.clip(terms[clearest], -1, 1)
-    sure_correlation = max(abs(terms[clearest]) - margins[clearest] - _SLIGHT_CORRELATION, 0)
+    sure_correlation = max(abs(terms[clearest]) - margins[clearest], 0)
     if margins[clearest] > 0.75 and not sure_correlation:
         correlation = np.nan
 
@@ -134,12 +138,11 @@ def check_model(scene: Scene, solution: Solution, readings: list[Reading], worth
 
     shape = math.sqrt(max(explained - expected, 0)) / sphere.radius
     flags = bool(not_round), bool(sure_correlation), unresolved, bool(deep or several)
-    return Misfit(shape, float(correlation), sd / sphere.radius, *flags, harm)
+    return Misfit(shape, float(correlation), sd / sphere.radius, *flags), harm
 
 
-def rounded(scene: Scene, solution: Solution) -> Scene:
+def rounded(scene: Scene, sphere: Sphere) -> Scene:
     """The scene with each row moved along its radius, by the shape that no sphere can take up."""
-    sphere = solution.sphere
     own = sphere.jacobian(scene.inliers)
     residuals = tamed(sphere.residuals(scene.inliers))
     residuals -= regress(own, residuals)[0]

@@ -45,7 +45,9 @@ class Plane:
     def through(cls, y: Array, normal: Array | None = None) -> "Plane":
         """The least-squares plane, or the best one with a given `normal`."""
         origin = y[0] + np.mean(y - y[0], axis=0)
-        normal = np.linalg.svd(y - origin, full_matrices=False)[2][-1] if normal is None else normal
+        normal = (
+            np.linalg.eigh((y - origin).T @ (y - origin))[1][:, 0] if normal is None else normal
+        )
         steepest = np.abs(normal).argmax()
         normal = normal * np.sign(normal[steepest])
         # The noise's coordinates are independent along the data's axes, so stay close to those.
@@ -69,7 +71,7 @@ class Plane:
 
     def lifted(self, circle: Sphere) -> Sphere:
         """A circle in the plane's coordinates, with its centre in space."""
-        return Sphere(circle.radius, self.origin + circle.center @ self.axes)
+        return replace(circle, center=self.origin + circle.center @ self.axes)
 
     def in_units_of(self, cloud: Cloud) -> "Plane":
         """Carry a plane through ``cloud.z`` back to the points' own place and unit."""
@@ -97,11 +99,9 @@ def exact_plane(y: Array) -> Plane | None:
     """The plane of three columns whose bulk has no thickness at all."""
     bulk = y[in_bulk(y)]
     bulk = bulk if len(bulk) > 3 else y
-    offsets = bulk - bulk[0]
-    variances = np.linalg.eigvalsh(offsets.T @ offsets / len(bulk))
+    plane = Plane.through(bulk)
     rounding = 4 * np.finfo(float).eps * np.abs(bulk[0]).max()
-    flat = variances[0] <= FLAT**2 * variances[-1] + rounding**2
-    return Plane.through(bulk) if flat else None
+    return plane if plane.thickness <= FLAT * bulk.std(axis=0).max() + rounding else None
 
 
 def find_ring(inliers: Array, strays: Array, scatter: float) -> SpaceRing | None:
@@ -112,8 +112,8 @@ def find_ring(inliers: Array, strays: Array, scatter: float) -> SpaceRing | None
     for _ in range(3):  # a sphere through a ring also catches some points off its plane
         heights = np.abs(plane.heights(inliers))
         plane = Plane.through(inliers[heights <= np.quantile(heights, 0.9)])
-    ring = _thin_ring(inliers[plane.holds(inliers)])
-    if ring is None or ring.circle is None:
+    ring = _thin_ring(inliers[plane.holds(inliers)], scatter)
+    if ring is None or not ring.circle:
         return _thick_ring(inliers, scatter) if len(inliers) >= _LEAST_FOR_THICK else None
 
     # A ring lies on many spheres. The points off it may pick one, if enough of them agree.
@@ -132,27 +132,28 @@ def find_ring(inliers: Array, strays: Array, scatter: float) -> SpaceRing | None
     return ring
 
 
-def _thin_ring(y: Array) -> SpaceRing | None:
-    """A ring that is no thicker across its plane than in it."""
+def _thin_ring(y: Array, scatter: float) -> SpaceRing | None:
+    """A ring that is no thicker across its plane than the noise about its sphere."""
     plane = Plane.through(y)
-    w = plane.coordinates(y)
-    length = np.sqrt(np.linalg.eigvalsh(w.T @ w / len(w))[-1])
-    if plane.thickness > length / 2:
+    n = len(y)
+    if plane.thickness**2 > scatter**2 * special.fdtri(n - 3, n - 4, 1 - CHANCE):
         return None
+    w = plane.coordinates(y)
     pilot = find_pilot(w)
     # The first sphere leans to pass through a stray in the plane, whose height would then tell.
     near = y[np.abs(pilot.sphere.residuals(w)) < _OFF_PLANE * pilot.scale]
-    if len(near) < 7 or _heights_tell(plane, near)[0]:
-        return None
-    residuals = pilot.sphere.residuals(pilot.inliers(w))
-    spare = len(residuals) - 3
-    variance = residuals @ residuals / max(spare, 1)
     # A small cap is as flat, but fills a disc. A few of its points can look hollow by chance.
-    extent = min(pilot.sphere.radius, np.sqrt(2) * length)
-    hollow = np.sqrt(variance) < (1 - 2 / np.sqrt(len(w))) * _SHADOW * extent
-    thin = plane.thickness**2 < variance * special.fdtri(len(y) - 3, spare, 1 - CHANCE)
-    why = "the ring is no thicker than its noise"
-    return SpaceRing(plane, plane.lifted(pilot.sphere), True, why) if hollow and thin else None
+    residuals = pilot.sphere.residuals(pilot.inliers(w))
+    extent = min(pilot.sphere.radius, np.sqrt(2 * np.linalg.eigvalsh(w.T @ w / n)[-1]))
+    hollow = (
+        residuals @ residuals
+        < (len(residuals) - 3) * ((1 - 2 / np.sqrt(n)) * _SHADOW * extent) ** 2
+    )
+    if not hollow or len(near) < 7 or _heights_tell(plane, near)[0]:
+        return None
+    return SpaceRing(
+        plane, plane.lifted(pilot.sphere), True, "the ring is no thicker than its noise"
+    )
 
 
 def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
@@ -172,7 +173,7 @@ def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
     shadow = np.hypot(_SHADOW * circle.radius, scatter)
     if sd > min(_SHADOW * circle.radius, shadow / margin, scatter * margin):
         return None
-    if is_one_sided(unit_vectors(plane.coordinates(y) - circle.center)):
+    if is_one_sided(plane.coordinates(y) - circle.center):
         return None
     tells, seen, error = _heights_tell(plane, y)
     # A sphere bends $|w|^2$ by $-z^2$, less the share of the variance of $z^2$ that is noise.
@@ -180,7 +181,7 @@ def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
     blurred = (4 * plane.thickness**2 - 2 * noise) * noise / np.var(plane.heights(y) ** 2)
     bend = max(1 - blurred, 0)
     tube = plane.thickness > circle.radius / 3  # which may well taper, unlike a belt
-    if seen > special.ndtri(1 - CHANCE) * error or tells and not tube:
+    if seen > max(special.ndtri(1 - CHANCE) * error, bend / 2) or tells and not tube:
         return None
     if seen + 2 * error < bend / 2 and not tells:
         why = "the ring is thick, but does not curve as a sphere would"

@@ -6,7 +6,7 @@ weigh a ring by the error that its number of points $n_i$ predicts. The error of
 leaving out one ring at a time, so it holds even if every $s_i$ is too small.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special, stats
@@ -21,8 +21,7 @@ _MAD_EFFICIENCY = 0.37  # the median deviation of k normal values is as good as 
 _FINEST_ERROR = 1e-9  # of the radius; exact points differ by rounding alone
 
 
-@dataclass(frozen=True, eq=False)
-class Pool:
+class Pool(NamedTuple):
     """The weighted `mean`, its `variance` by chance, the `spread` τ, and each ring's share."""
 
     mean: float
@@ -74,12 +73,7 @@ def pool(radii: Array, errors: Array, sizes: Array) -> Pool:
     spread = optimize.brentq(surplus, 0, widest, xtol=1e-12 * widest) if surplus(0) > 0 else 0.0
     shares = shares_at(spread)
     mean = shares @ radii
-    # A few rings may also agree better than their own errors allow.
-    variance = max(_jackknife(radii - mean, shares), shares**2 @ own)
+    # Leaving a ring out moves the mean. A few rings may also agree better than their errors allow.
+    moves = shares * (radii - mean) / np.maximum(1 - shares, np.finfo(float).eps)
+    variance = max((1 - 1 / count) * moves @ moves, shares**2 @ own)
     return Pool(float(mean), float(variance), float(spread), shares)
-
-
-def _jackknife(deviations: Array, shares: Array) -> float:
-    """The variance of a weighted mean, from how far it moves when each ring is left out."""
-    moves = shares * deviations / np.maximum(1 - shares, np.finfo(float).eps)
-    return (1 - 1 / len(moves)) * moves @ moves

@@ -13,7 +13,7 @@ from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.densities import CircularDensity
 from deconvlib.sphere.drawing import draw_with_residuals
 from deconvlib.sphere.recommended.misfit import Misfit
-from deconvlib.sphere.recommended.readings import Reading
+from deconvlib.sphere.recommended.readings import Readings
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.sieve.choice import sieve_solution
 from deconvlib.sphere.recommended.solution import Solution
@@ -51,7 +51,7 @@ class SphereFit:
     _covariance: Array  # under the fitted reading alone
     _spare: float  # the parameter of the Student law behind the intervals
     _reason: str
-    _readings: list[Reading]
+    _readings: Readings
     _solution: Solution
     _scene: Scene
 
@@ -80,7 +80,8 @@ class SphereFit:
         scene = self._scene
         if self.clutter == 0:
             return np.ones(len(scene.cloud.z))
-        chances = scene.pilot.on_sphere(scene.cloud.z) * scene.in_plane
+        pilot = scene.pilot.rival if scene.pilot.rival and not scene.pilot.clutter else scene.pilot
+        chances = pilot.on_sphere(scene.cloud.z) * scene.in_plane
         odds = special.logit(chances)
 
         def surplus(shift: float) -> float:
@@ -108,20 +109,16 @@ class SphereFit:
     def center_interval(self, *, level: float = 0.95) -> tuple[Array, Array]:
         """Lower and upper limits for each coordinate of the centre, taken one at a time."""
         covariance = self._covariance
-        if not np.isfinite([*covariance.flat, *(other.radius for other in self._others)]).all():
+        radii = np.array(self._radii(level))
+        if not np.isfinite([*radii, *(other.radius for other in self._others)]).all():
             return self.center - np.inf, self.center + np.inf
         # On a cap the centre moves with the radius, so that part of its error is as lopsided.
         slopes = covariance[0, 1:] / (covariance[0, 0] or 1)
         own = np.sqrt(np.maximum(np.diag(covariance)[1:] - slopes * covariance[0, 1:], 0))
-        own *= self._quantile(level)
-        low, high = self._radii(level)
-        inwards = np.hypot(own, slopes * (self.radius - low))
-        outwards = np.hypot(own, slopes * np.where(slopes == 0, 0, high - self.radius))
+        shifts = np.sort(np.outer(radii - self.radius, slopes), axis=0)
+        below, above = np.hypot(self._quantile(level) * own, shifts)
         centers = np.array([self.center, *(other.center for other in self._others)])
-        return (
-            centers.min(axis=0) - np.where(slopes > 0, inwards, outwards),
-            centers.max(axis=0) + np.where(slopes > 0, outwards, inwards),
-        )
+        return centers.min(axis=0) - below, centers.max(axis=0) + above
 
     def density(self, angle: ArrayLike) -> Array:
         """The density of the angles on a circle before the noise, per radian.
@@ -167,11 +164,11 @@ class SphereFit:
 
     @property
     def _others(self) -> list[Sphere]:
-        return [sphere for reading in self._readings for sphere in reading.spheres]
+        return sum(self._readings.values(), [])
 
     @cached_property
     def _density(self) -> CircularDensity:
-        density = self._solution.density or sieve_solution(self._scene, self._scene.weights).density
+        density = self._solution.density or sieve_solution(self._scene).density
         assert density is not None
         return density
 

@@ -14,15 +14,9 @@ from deconvlib._arrays import Array, lattice_step
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import is_one_sided, tamed
 from deconvlib.sphere.mixture import Pilot
-from deconvlib.sphere.pilot import find_pilot
-from deconvlib.sphere.points import (
-    Cloud,
-    lengths,
-    row_keys,
-    shuffled_rows,
-    standardise,
-    unit_vectors,
-)
+from deconvlib.sphere.pilot import MAX_POINTS, find_pilot
+from deconvlib.sphere.points import Cloud, lengths, row_keys, shuffled_rows, standardise
+from deconvlib.sphere.recommended.dependence import find_units
 from deconvlib.sphere.recommended.plane import Plane, SpaceRing, exact_plane, find_ring
 
 _FEW = 10_000  # rows, which are enough for every decision
@@ -33,7 +27,7 @@ _MOST_COPIES = 4
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """The rows `z` that take part in the fit, which are the input's rows `kept`, and their weights.
+    """The rows `z` that take part in the fit, their `groups`, and the weights of their `copies`.
 
     `few` indexes a shuffled subsample of z. `cloud` has every row of the input, in the coordinates
     of `plane` if there is one. `pixel` is the step of a lattice that each coordinate fills, or 0,
@@ -41,8 +35,8 @@ class Scene:
     """
 
     z: Array
-    kept: Array | slice
-    weights: Array
+    groups: Array | None
+    copies: Array
     few: Array
     pilot: Pilot
     cloud: Cloud
@@ -51,6 +45,20 @@ class Scene:
     plane: Plane | None = None
     in_plane: Array | bool = True
     ring: SpaceRing | None = None
+
+    @cached_property
+    def _dependence(self) -> tuple[Array | None, Array | float]:
+        return find_units(self.z, self.pilot, self.groups)
+
+    @property
+    def units(self) -> Array | None:
+        """For each row, the set of dependent rows that it is in. None if there are no such sets."""
+        return self._dependence[0]
+
+    @cached_property
+    def weights(self) -> Array:
+        """How many independent rows each is worth."""
+        return self.copies if self.units is None else self.copies * self._dependence[1]
 
     @cached_property
     def on_sphere(self) -> Array:
@@ -98,7 +106,7 @@ class Scene:
     @property
     def one_sided(self) -> bool:
         """Whether they cover about half of the pilot's sphere or less."""
-        return is_one_sided(unit_vectors(self.inliers - self.pilot.sphere.center))
+        return is_one_sided(self.inliers - self.pilot.sphere.center)
 
     @property
     def narrow(self) -> bool:
@@ -111,14 +119,16 @@ class Scene:
         return sphere if self.plane is None else self.plane.lifted(sphere)
 
 
-def prepare(y: Array, *, shape: str = "auto", every_row: bool = False, repeats: float = 1) -> Scene:
+def prepare(
+    y: Array, groups: Array | None = None, *, shape: str = "auto", every_row: bool = False
+) -> Scene:
     """Unless `every_row`, merge equal rows and leave out those far off a circle's plane."""
     if y.shape[1] != 3 or shape == "sphere":
-        return _scene(y, True, every_row, repeats)
+        return _scene(y, groups, True, every_row)
     plane = exact_plane(y)
     ring = None
     if plane is None:
-        scene = _scene(y, True, every_row, repeats)
+        scene = _scene(y, groups, True, every_row)
         ring = find_ring(scene.inliers, scene.strays, scene.scatter)
         if shape == "auto" and ring and ring.sphere:
             scene = replace(scene, pilot=replace(scene.pilot, sphere=ring.sphere, clutter=0))
@@ -128,11 +138,11 @@ def prepare(y: Array, *, shape: str = "auto", every_row: bool = False, repeats: 
     if every_row:
         plane = Plane.through(y)
     in_plane = every_row or plane.holds(y)
-    scene = _scene(plane.coordinates(y), in_plane, every_row, repeats)
+    scene = _scene(plane.coordinates(y), groups, in_plane, every_row)
     return replace(scene, plane=plane, in_plane=in_plane, ring=ring if shape == "auto" else None)
 
 
-def _scene(y: Array, in_plane: Array | bool, every_row: bool, repeats: float) -> Scene:
+def _scene(y: Array, groups: Array | None, in_plane: Array | bool, every_row: bool) -> Scene:
     kept: Array | slice = slice(None) if np.all(in_plane) else np.flatnonzero(in_plane)
     few = shuffled_rows(y[kept], _FEW)
     frame = standardise(y[kept][few])
@@ -157,8 +167,10 @@ def _scene(y: Array, in_plane: Array | bool, every_row: bool, repeats: float) ->
     few = np.random.default_rng(0).permutation(few)
     sample = z[few]
     rounding = pixel.min() or min(_last_digit(column) for column in sample.T)
+    repeats = 1 if groups is None else max(min(len(y), MAX_POINTS) / (groups.max() + 1), 1)
     pilot = find_pilot(sample, repeats=repeats, rounding=rounding)
-    return Scene(z, kept, weights, few, pilot, cloud, pixel, rounding)
+    groups = None if groups is None else groups[kept]
+    return Scene(z, groups, weights, few, pilot, cloud, pixel, rounding)
 
 
 def _pixel(z: Array) -> Array:

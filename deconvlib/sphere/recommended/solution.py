@@ -1,39 +1,67 @@
-"""What each method of `fit_sphere` hands back."""
+r"""What each method hands back, and its error.
+
+$$\Sigma = D\,\Sigma_{\text{sampling}}\,D + \Sigma_{\text{doubt}} + \Sigma_{\text{misfit}}.$$
+
+- *Sampling* adds up the squared pull of each row on the answer. $D$ is 1 unless the rows depend on
+  one another, and is then what a jackknife over their units says of a plain regression.
+- *Doubt* is what the rows leave open about the noise. It is small on a whole sphere, and rules on
+  a noisy cap, where the noise along the surface cannot be seen.
+- *Misfit* is the harm that the departures found by the model check could do.
+"""
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy import linalg
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.densities import CircularDensity
-from deconvlib.sphere.mixture import Pilot
+from deconvlib.sphere.recommended.dependence import design_effect
+from deconvlib.sphere.recommended.scene import Scene
+
+Method: TypeAlias = Literal["auto", "geometric", "helmholtz", "sieve"]
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A sphere in standard units, with two covariances of (radius, centre).
+    """A sphere in standard units, with two covariances of (radius, centre)."""
 
-    `sampling` is the error from drawing the rows, were each worth its weight in independent rows.
-    `doubt` is the error from what the rows leave open about the noise and the angles. `spare`
-    counts the rows beyond the parameters. The sieve also gives its share of `clutter`, the
-    angles' `density`, and the `noise`: weights, means and sds, each with a row for an axis.
-    Its `sharpness` is the log-likelihood that a point gains over Gaussian noise, and its `pilot`
-    the start that proved the better.
-    """
-
-    method: str
+    method: Method
     sphere: Sphere
     sampling: Array
     doubt: Array
-    spare: float
+    spare: float  # rows beyond the parameters
     noise_sd: Array
-    converged: bool = True
-    clutter: float | None = None
+    clutter: float | None = None  # if the method does not take the pilot's share
     density: CircularDensity | None = None
-    noise: Array | None = None
-    sharpness: float = 0.0
-    pilot: Pilot | None = None
+    noise: Array | None = None  # the sieve's weights, means and sds, each with a row for an axis
+    sharpness: float = 0.0  # the log-likelihood that a point gains by that over Gaussian noise
 
     @property
     def variance(self) -> float:
         """That of the radius."""
         return float((self.sampling + self.doubt)[0, 0])
+
+    def covariance(self, scene: Scene, harm: Array | float) -> tuple[Array, float]:
+        r"""$\Sigma$ in the input's units, and the parameter of the Student law to go with it."""
+        sphere = scene.pilot.sphere
+        if self.spare <= 0:
+            return np.diag(np.full(scene.placed(sphere).center.size + 1, np.inf)), 1
+        effect, units = np.ones(len(self.sampling)), np.inf
+        if scene.units is not None:
+            rows = scene.on_sphere > 0.5
+            effect, units = design_effect(
+                sphere, scene.z[rows], scene.weights[rows], scene.units[rows]
+            )
+        sampling = self.sampling * np.sqrt(np.outer(effect, effect))
+        total = scene.cloud.scale**2 * (sampling + self.doubt + harm)
+        if plane := scene.plane:
+            # The height of a circle's centre is the intercept of a regression on the directions.
+            jacobian = sphere.jacobian(scene.inliers)
+            lever = np.linalg.pinv(jacobian.T @ jacobian / len(jacobian))[0, 0]
+            height = effect[0] * lever * plane.thickness**2 / (scene.weights @ scene.on_sphere)
+            frame = linalg.block_diag(1, np.r_[plane.axes, [plane.normal]])
+            total = frame.T @ linalg.block_diag(total, height) @ frame
+        return total, min(self.spare, units - 1)

@@ -1,11 +1,12 @@
 """Many rings at once.
 
-`rings` fits them and `pooling` averages them. The error by chance then falls as the root of their
-number, but a bias that they share does not, so the interval adds that to each side. The method is
-ours, not the paper's, and {doc}`pore-field` derives it.
+Each is fitted alone, and `pooling` averages them. The error by chance then falls as the root of
+their number, but a bias that they share does not, so the interval adds that to each side. The
+method is ours, not the paper's, and {doc}`pore-field` derives it.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -14,14 +15,15 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from deconvlib._arrays import Array, group_numbers, label_numbers, one_of, upper_quantile
-from deconvlib.montecarlo import progress_bar
+from deconvlib.montecarlo import side_by_side
 from deconvlib.sphere.points import checked_points
 from deconvlib.sphere.recommended import pooling
-from deconvlib.sphere.recommended.fit import Method, Shape
+from deconvlib.sphere.recommended.fit import Shape, fit_sphere
 from deconvlib.sphere.recommended.forest import draw_forest
-from deconvlib.sphere.recommended.rings import Ring, fit_each
+from deconvlib.sphere.recommended.solution import Method
 
 _LEAST_POOLED = 1 / 3  # of the fitted rings; fewer may be only those that passed the check by luck
+_FOR_WORKERS = 120  # rings; for fewer, a new process costs more than it saves
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +51,7 @@ class SphereStudy:
     @property
     def converged(self) -> bool:
         """Whether the fit of every ring that counts in the mean converged."""
-        return not self._not_converged()
+        return bool(self.table["converged"][self.table["weight"] > 0].all())
 
     def radius_interval(self, *, level: float = 0.95) -> tuple[float, float]:
         """An interval for the mean radius, which allows for the spread and for shared biases.
@@ -68,12 +70,9 @@ class SphereStudy:
         """
         return draw_forest(ax, self.table, self.radius, self.radius_interval(), **line)
 
-    def _not_converged(self) -> int:
-        return int((~self.table["converged"] & (self.table["weight"] > 0)).sum())
-
     def __repr__(self) -> str:
         low, high = self.radius_interval()
-        remark = "" if self.converged else f", {self._not_converged()} not converged"
+        remark = "" if self.converged else ", not converged"
         return (
             f"SphereStudy(radius={self.radius:.6g} ({low:.6g} to {high:.6g}), "
             f"spread={self.spread:.3g}, {self._pooled} of {len(self.table)} rings{remark})"
@@ -124,9 +123,11 @@ def fit_spheres(
     numbers, names = label_numbers(labels, len(y), "labels")
     rows = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
     units = None if groups is None else group_numbers(groups, len(y))
-    rings = [Ring(y[own], None if units is None else units[own]) for own in rows]
-    fits = fit_each(rings, workers, method=method, shape=shape)
-    records = list(progress_bar(fits, total=len(rings), enabled=progress))
+    rings = [(y[own], None if units is None else units[own]) for own in rows]
+    fit = partial(ring_row, method=method, shape=shape)
+    records = list(
+        side_by_side(fit, rings, len(rings), workers, len(rings) >= _FOR_WORKERS, progress)
+    )
     table = pd.DataFrame(records, index=pd.Index(list(names), name="label"))
     if "radius" not in table:
         cause = f"{table.index.tolist()[0]!r} was {table['left_out'].iloc[0]}"
@@ -134,62 +135,86 @@ def fit_spheres(
     return pooled_study(table)
 
 
+def ring_row(points: Array, groups: Array | None, **options: Any) -> dict[str, Any]:
+    """One ring's row of the table. `left_out` is why its radius says nothing of the others."""
+    try:
+        fit = fit_sphere(points, groups=groups, **options)
+    except (ValueError, ArithmeticError) as error:
+        return {"points": len(points), "left_out": f"not fitted: {error}"}
+    low, high = fit.radius_interval()
+    objections = {
+        "not one sphere": fit.misfit.not_one_sphere,
+        "no sphere is resolved": fit.misfit.unresolved,
+        "the radius is unbounded": high == np.inf,
+    }
+    return {
+        "points": len(points),
+        "radius": fit.radius,
+        "radius_se": fit.radius_se,
+        "low": low,
+        "high": high,
+        **{f"center_{j}": value for j, value in enumerate(fit.center)},
+        **{
+            f"normal_{j}": value for j, value in enumerate([] if fit.normal is None else fit.normal)
+        },
+        "noise_sd": np.sqrt(np.mean(fit.noise_sd**2)),
+        "clutter": fit.clutter,
+        "method": fit.method,
+        "converged": fit.converged,
+        "misfit": fit.misfit.large,
+        "left_out": next(filter(objections.get, objections), ""),
+        "doubt": fit._scene.cloud.scale * np.sqrt(abs(fit._solution.doubt[0, 0])),
+    }
+
+
 def pooled_study(table: pd.DataFrame) -> SphereStudy:
-    """Pool the rows that `fit_each` gives, of which at least one holds a fit."""
-    passed = (table["left_out"] == "").to_numpy()
-    causes = _causes(table, passed)
+    """Pool the rows that `ring_row` gives, of which at least one holds a fit."""
+    sizes = table["points"].where(table["radius"].notna())
+
+    def share(chosen: Array) -> float:
+        """The larger of the shares of rings and of points: junk may be many specks or one heap."""
+        return max(chosen.sum() / sizes.count(), sizes[chosen].sum() / sizes.sum())
+
+    causes = _causes(table)
     counts = causes == ""
-    rings = table[counts]
     weights = np.zeros(len(table))
-    if rings.empty:
-        pool = pooling.Pool(float(table["radius"].median()), np.inf, np.nan, np.empty(0))
-        bias = np.inf
-    else:
-        pool = pooling.pool(*rings[["radius", "radius_se", "points"]].to_numpy().T)
+    pool = pooling.Pool(float(table["radius"].median()), np.inf, np.nan, np.empty(0))
+    bias = np.inf
+    if counts.any():
+        radii, errors, doubts, points = (
+            table[["radius", "radius_se", "doubt", "points"]][counts].to_numpy().T
+        )
+        pool = pooling.pool(radii, errors, points)
         weights[counts] = pool.shares
-        bias = _shared_bias(rings, pool.shares, dropped=1 - _share(table, passed))
-    if _share(table, counts) < _LEAST_POOLED:
-        bias = np.inf
-    table = table.drop(columns=["push", "left_out"]).assign(
+    if share(counts) >= _LEAST_POOLED:
+        # Three biases are too small to matter for one ring. On an arc it is the curvature that is
+        # unbiased, and its inverse is too large by $s^2/R$. What one ring leaves in doubt about the
+        # noise, more rings of its kind leave in doubt too. And if the check passes a share $p$,
+        # and at worst drops from one end, the rest are off by $s\,\varphi(z_p)/p$.
+        passed = share((table["left_out"] == "").to_numpy())
+        selection = errors * stats.norm.pdf(special.ndtri(passed)) / passed
+        bias = float(pool.shares @ (errors**2 / radii + 2 * doubts + selection))
+    table = table.drop(columns=["doubt", "left_out"]).assign(
         method=table["method"].fillna(""),
         converged=table["converged"].eq(True),
         misfit=table["misfit"].eq(True),
         weight=weights,
         left_out=causes,
     )
-    return SphereStudy(pool.mean, pool.spread, table, pool.variance**0.5, bias, len(rings))
+    return SphereStudy(pool.mean, pool.spread, table, pool.variance**0.5, bias, counts.sum())
 
 
-def _share(table: pd.DataFrame, chosen: Array) -> float:
-    """The larger of the shares of rings and of points, as junk may be many specks or one heap."""
-    sizes = table["points"].where(table["radius"].notna())
-    return max(chosen.sum() / sizes.count(), sizes[chosen].sum() / sizes.sum())
-
-
-def _causes(table: pd.DataFrame, passed: Array) -> Array:
-    """Why each ring is left out: for its own fault, or for being unlike those that `passed`."""
+def _causes(table: pd.DataFrame) -> Array:
+    """Why each ring is left out: for its own fault, or for being unlike those that have none."""
     causes = table["left_out"].to_numpy(dtype=object, copy=True)
-    if "normal_0" in table and passed.any():
+    if "normal_0" in table and (passed := causes == "").any():
         flat = table["normal_0"].notna().to_numpy()
-        if flat[passed].mean() >= 1 / 2:
-            causes[passed & ~flat] = "a sphere among circles"
-        else:
-            causes[passed & flat] = "a circle among spheres"
-    alike = np.flatnonzero(causes == "")
-    if alike.size:
-        radii, errors = table[["radius", "radius_se"]].to_numpy()[alike].T
-        causes[alike[pooling.wild(radii, errors)]] = "a wild radius"
+        circles = flat[passed].mean() >= 1 / 2
+        causes[passed & (flat != circles)] = (
+            "a sphere among circles" if circles else "a circle among spheres"
+        )
+    if (alike := np.flatnonzero(causes == "")).size:
+        causes[alike[pooling.wild(*table[["radius", "radius_se"]].to_numpy()[alike].T)]] = (
+            "a wild radius"
+        )
     return causes
-
-
-def _shared_bias(rings: pd.DataFrame, shares: Array, dropped: float) -> float:
-    """Three biases, each too small to matter for one ring."""
-    errors = rings["radius_se"].to_numpy()
-    # On an arc it is the curvature that is unbiased, and its inverse is too large by $s^2/R$.
-    curvature = errors**2 / rings["radius"].to_numpy()
-    # Noise pushes every ring outwards, and no fit takes all of that off, least of all on an arc.
-    push = 2 * rings["push"].to_numpy()
-    # If the check drops a share $p$, at worst from one end, the rest are off by
-    # $s\,\varphi(z_p)/(1 - p)$.
-    selection = errors * stats.norm.pdf(special.ndtri(dropped)) / (1 - dropped)
-    return float(shares @ (curvature + push + selection))

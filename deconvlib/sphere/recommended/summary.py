@@ -37,9 +37,9 @@ def summary(fit: SphereFit) -> str:
         lines.append(("rounding", f"to steps of {scene.cloud.scale * scene.pixel.max():.3g}"))
     stalled = ", which did not converge" * (not fit.converged)
     lines.append(("method", f"{fit.method}{stalled}  ({fit._reason})"))
-    for reading in fit._readings:
-        radii = " to ".join(f"{sphere.radius:.{places}f}" for sphere in reading.spheres)
-        lines.append(("also covered", f"radius {radii}: {reading.why}"))
+    for why, spheres in fit._readings.items():
+        radii = " to ".join(f"{sphere.radius:.{places}f}" for sphere in spheres)
+        lines.append(("also covered", f"radius {radii}: {why}"))
     if scene.ring and scene.ring.circle and not scene.ring.certain:
         lines.append(("shape", 'taken for a sphere; shape "circle" overrules this'))
     if high == np.inf and all(np.isfinite(other.radius) for other in fit._others):

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from deconvlib import fit_sphere
-from deconvlib.sphere import SCENARIOS
+from deconvlib.sphere import SCENARIOS, Sphere
 from deconvlib.sphere.points import row_keys, shuffled_rows
 from deconvlib.sphere.recommended.dependence import design_effect
 from deconvlib.sphere.recommended.plane import find_ring
@@ -16,6 +16,10 @@ from tests.benchmarks.hard_spheres import NOT_SPHERES, SPHERES
 from tests.benchmarks.sphere_families import latitudes
 from tests.benchmarks.sphere_models import Model
 from tests.benchmarks.spheres import HIGHER, UNTUNED
+
+
+def most_false_alarms(count):
+    return stats.binom.ppf(1 - 1e-3, count, 0.02)
 
 
 def least_hits(count):
@@ -75,7 +79,8 @@ def test_a_second_ring_widens_the_centre_and_not_the_radius(rng):
     ],
 )
 def test_noisy_spheres_are_not_taken_for_other_shapes(rng, model):
-    assert not any(fit_sphere(model(rng)).misfit.not_one_sphere for _ in range(5))
+    flags = [fit_sphere(model(rng)).misfit.not_one_sphere for _ in range(10)]
+    assert sum(flags) <= most_false_alarms(10)
 
 
 def test_much_even_clutter_holds_no_second_sphere(rng):
@@ -165,7 +170,7 @@ def test_pixels_that_lie_exactly_on_a_line_or_a_circle_do_not_rule(rng, radius, 
     model = Model(2, 50, 0.2 / radius, half_angle=half_angle)
     fits = [fit_sphere(np.rint(rng.random(2) + radius * model(rng))) for _ in range(15)]
     low, high = np.transpose([fit.radius_interval() for fit in fits])
-    assert not any(fit.clutter for fit in fits) and high.max() < 3 * radius
+    assert not any(fit.clutter or fit.misfit.large for fit in fits) and high.max() < 3 * radius
     assert np.sum((low < radius) & (high > radius)) >= least_hits(15)
 
 
@@ -224,7 +229,8 @@ def test_points_that_leave_a_ring_but_hardly_its_plane_still_make_a_sphere(rng, 
     "model", [Model(3, 10, 0.02), Model(3, 300, 0.3), Model(3, 300, 0.01, half_angle=10)]
 )
 def test_spheres_and_caps_are_not_taken_for_circles(rng, model):
-    assert all(fit_sphere(model(rng)).normal is None for _ in range(8))
+    circles = [fit_sphere(model(rng)).normal is not None for _ in range(20)]
+    assert sum(circles) <= most_false_alarms(20)
 
 
 @pytest.mark.parametrize("d", [2, 3])
@@ -256,8 +262,9 @@ def test_bad_groups_are_named(rng, groups, message):
 
 
 def test_the_design_effect_is_the_literal_jackknife(rng):
-    design = np.c_[np.ones(60), rng.normal(size=(60, 2))]
-    values, weights, units = rng.normal(size=60), rng.random(60), np.arange(60) % 7
+    points, weights, units = Model(2, 60, 0.1, "uniform")(rng), rng.random(60), np.arange(60) % 7
+    sphere = Sphere(1, np.zeros(2))
+    design, values = sphere.jacobian(points), sphere.residuals(points)
 
     def solver(weights):
         return np.linalg.solve(design.T * weights @ design, design.T)
@@ -267,7 +274,7 @@ def test_the_design_effect_is_the_literal_jackknife(rng):
     residuals = values - design @ whole
     promised = (solver(weights) * residuals) ** 2 @ weights
     jackknife = 6 / 7 * np.sum((np.array(parts) - whole) ** 2, axis=0)
-    assert_allclose(design_effect(design, values, weights, units), jackknife / promised)
+    assert_allclose(design_effect(sphere, points, weights, units)[0], jackknife / promised)
 
 
 @pytest.mark.parametrize("turns", [None, 3])

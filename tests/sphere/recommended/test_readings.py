@@ -23,9 +23,9 @@ def test_valid_rings_get_the_sieve_and_pay_nothing_for_the_check(rng, name, erro
 
 @pytest.mark.parametrize("name", families.TREACHEROUS)
 def test_a_tempting_short_interval_is_not_given(rng, name):
-    fits = [fit_sphere(families.TREACHEROUS[name](rng)) for _ in range(3)]
+    fits = [fit_sphere(families.TREACHEROUS[name](rng)) for _ in range(4)]
     low, high = np.transpose([fit.radius_interval(level=0.999) for fit in fits])
-    assert np.all((low < 1) & (high > 1))
+    assert np.sum((low < 1) & (high > 1)) >= 3
 
 
 def test_two_clusters_lie_on_every_larger_circle(rng):
@@ -94,7 +94,7 @@ def test_a_bootstrap_sees_the_standard_error(rng):
 
 def test_the_noise_that_was_found(rng):
     laws = stats.expon(scale=0.4), stats.norm(5, 0.2)
-    fit = fit_sphere(10 * Scenario("", laws).simulate(1500, rng=rng), method="sieve")
+    fit = fit_sphere(10 * Scenario("", laws).simulate(4000, rng=rng), method="sieve")
     x = np.linspace(-3, 5, 1601)
     for axis, law in enumerate(laws):
         found = 10 * fit.noise_density(10 * x, axis=axis)

@@ -13,7 +13,7 @@ from deconvlib.sphere.recommended.sieve.ascent import maximise
 from deconvlib.sphere.recommended.sieve.binning import Sample, binned
 from deconvlib.sphere.recommended.sieve.choice import probe
 from deconvlib.sphere.recommended.sieve.errors import ring_errors
-from deconvlib.sphere.recommended.sieve.likelihood import scores
+from deconvlib.sphere.recommended.sieve.likelihood import TRACE, scores
 
 NODES = 200
 
@@ -21,8 +21,8 @@ NODES = 200
 def literal_log_densities(model, values, sample):
     u = (2 * np.arange(NODES) + 1) / NODES - 1
     angle = values[ring.MIDDLE] + values[ring.HALF_ARC] * u
-    w = special.softmax(ring.angular_basis(u, model.arc) @ values[ring.ANGULAR])
-    nodes = values[ring.CENTER] + values[ring.RADIUS] * np.c_[np.cos(angle), np.sin(angle)]
+    w = special.softmax(model.angular_basis(u, np.ones(ring.TERMS)) @ values[ring.ANGULAR])
+    nodes = values[1:3] + values[ring.RADIUS] * np.c_[np.cos(angle), np.sin(angle)]
     errors = (sample.points[:, None] - nodes)[..., None]
     shares, means, sds = replace(model, values=values).mixtures(sample.floor)
     if sample.pixel.any():
@@ -33,12 +33,13 @@ def literal_log_densities(model, values, sample):
         components = stats.norm.pdf(errors, means, sds)
     g = np.sum(shares * components, axis=-1).prod(axis=-1)
     clutter = special.expit(values[ring.CLUTTER])
-    return np.log((1 - clutter) * g @ w + clutter / sample.area)
+    trace = 0 if model.free[ring.CLUTTER] else TRACE / np.sqrt(sample.area)
+    return np.log((1 - clutter) * g @ w + clutter / sample.area + trace)
 
 
 def sample_of(noise, n, pixel=(0, 0)):
     points = Scenario("", (noise,) * 2, radius=9).simulate(n, rng=0)
-    return Sample(points, np.ones(n), 500, np.array(pixel, dtype=float))
+    return Sample(points, np.ones(n), 500, np.array(pixel, dtype=float), 0.07)
 
 
 @pytest.mark.parametrize(
@@ -49,13 +50,14 @@ def test_likelihood_and_scores_match_the_formula(rng, arc, shared, pixel):
     noise = 0.3 * rng.normal(size=6 if shared else 12)
     geometry = 9, 0.3, -0.2, 0.5, 2 if arc else np.pi
     values = np.r_[geometry, -3, 0.2, 0.05 * rng.normal(size=24), noise]
-    model = ring.Ring(values, np.ones(values.size, bool), arc, shared)
+    every = np.ones(values.size, bool)
+    model = ring.Ring(values, every & arc, shared)
     sample = sample_of(Noise.gaussian(1.2), 40, pixel)
 
     def literal(values):
         return literal_log_densities(model, values, sample)
 
-    value, each = scores(model, sample, NODES)
+    value, each = scores(model, sample, NODES, every)
     steps = 1e-6 * np.eye(values.size)
     numerical = np.array([literal(values + step) - literal(values - step) for step in steps]) / 2e-6
     assert value == pytest.approx(literal(values).sum(), abs=0.01)
@@ -65,8 +67,8 @@ def test_likelihood_and_scores_match_the_formula(rng, arc, shared, pixel):
 @pytest.mark.parametrize("components", [1, 2])
 def test_the_search_reaches_the_optimum(components):
     sample = sample_of(Noise.exponential(1), 100)
-    start = ring.Ring.simplest([8.5, 0, 0], 0, None)
-    start = start.splits()[0] if components == 2 else start
+    start = ring.Ring.simplest(8.5)
+    start = start.split([(-0.6, -0.7, -0.5), (-0.8, 0.85, -0.4)]) if components == 2 else start
     fit = maximise(start, sample, steps=60, final=True)
     free = fit.ring.free
 
@@ -84,7 +86,7 @@ def test_the_search_reaches_the_optimum(components):
 def test_errors_on_a_thin_ring_are_those_of_a_mean():
     points = Scenario("", (Noise.gaussian(1),) * 2, radius=30).simulate(3000, rng=0)
     sample = Sample(points, np.ones(3000), 1e4, np.zeros(2))
-    fit = maximise(ring.Ring.simplest([30, 0, 0], 0, None), sample, final=True)
+    fit = maximise(ring.Ring.simplest(30), sample, final=True)
     sampling, doubt, _ = ring_errors(fit.ring, sample)
     assert_allclose(3000 * np.diag(sampling + doubt), [1, 2, 2], rtol=0.15)
 
@@ -93,7 +95,7 @@ def test_the_score_test_is_chi_squared_under_gaussian_noise_and_sees_a_skew(rng)
     def promise(noise):
         points = Scenario("", (noise,) * 2, radius=9).simulate(2000, rng=rng)
         sample = Sample(points - points.mean(axis=0), np.ones(2000), 500, np.zeros(2))
-        return probe(maximise(ring.Ring.simplest([9, 0, 0], 0, None), sample).ring, sample)[0]
+        return probe(maximise(ring.Ring.simplest(9), sample).ring, sample)[0]
 
     total = sum(promise(Noise.gaussian(1)) for _ in range(20))
     assert stats.chi2.ppf(1e-3, 60) < total < stats.chi2.isf(1e-3, 60)
@@ -102,9 +104,17 @@ def test_the_score_test_is_chi_squared_under_gaussian_noise_and_sees_a_skew(rng)
 
 def test_binning_adds_exactly_its_blur():
     points = SCENARIOS["S3"].simulate(30_000, rng=0)
-    sample = binned(points, np.ones(30_000), np.arange(30_000), points, 100, np.zeros(2))
+    sample = binned(Sample(points, np.ones(30_000), 100, np.zeros(2)), np.arange(30_000), points)
     blurred = np.cov(sample.points.T, aweights=sample.weights, bias=True)
     assert len(sample.points) < 10_000
-    assert_allclose(blurred, np.cov(points.T, bias=True) + sample.blur**2 * np.eye(2), atol=1e-10)
-    # A spline's average of a linear function is its value, so the rows' own squares come back.
-    assert_allclose(sample.sum_of_squares(sample.points), points.T @ points, rtol=1e-9)
+    assert_allclose(blurred, np.cov(points.T, bias=True) + sample.floor**2 * np.eye(2), atol=1e-10)
+
+
+def test_the_likelihood_does_not_jump_as_a_point_passes_out_of_reach():
+    model = ring.Ring.simplest(3)
+    radii = np.arange(7, 10, 0.002)
+    sample = Sample(np.ones((1, 2)), np.ones(1), 170, np.zeros(2))
+    values = [
+        scores(model, replace(sample, points=np.array([[r, 0]])), 48, model.free)[0] for r in radii
+    ]
+    assert np.abs(np.diff(values)).max() < 0.05

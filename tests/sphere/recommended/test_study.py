@@ -9,7 +9,7 @@ from scipy import stats
 
 import deconvlib as dl
 from deconvlib.sphere import random_directions
-from deconvlib.sphere.recommended import rings
+from deconvlib.sphere.recommended import study as module
 
 
 def ring(rng, radius=50, n=40, sd=2, degrees=360):
@@ -174,14 +174,13 @@ def test_workers_join_a_long_run_only_and_change_nothing(rng, monkeypatch):
             super().__init__(n_jobs, backend="threading", **options)
 
     monkeypatch.setattr(joblib, "Parallel", Threads)
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
     tables = []
-    for each in (5, 4):
-        monkeypatch.setattr(rings, "_RINGS_PER_WORKER", each)
+    for each in (9, 8):
+        monkeypatch.setattr(module, "_FOR_WORKERS", each)
         tables.append(study_of(clouds, workers=None).table)
     with joblib.parallel_config(n_jobs=1):
         study_of(clouds, workers=None)
-    assert asked == [1, 2, 1]
+    assert asked == [1, -1, 1]
     pd.testing.assert_frame_equal(*tables)
 
 

@@ -25,7 +25,6 @@ _OWN = (1.0, 1.5, 2.0, 8.0, 20.0)
 # In those laws a skew brings a fifth cumulant with it, and a heavy tail a sixth. So the last two
 # deviations are about these multiples of the third and the fourth.
 _ENTAILED = (9.0, 12.0)
-_NEARLY_ZERO = 0.03  # times those, the prior of the model with round Gaussian noise
 _STEP = 1e-30
 _POWERS = np.arange(ORDER)
 # The product of two polynomials is their outer product times this matrix.
@@ -33,40 +32,35 @@ _PRODUCT = (np.add.outer(_POWERS, _POWERS).reshape(-1, 1) == np.arange(SERIES)).
 
 
 def operator(unknowns: Array, d: int) -> Array:
-    """The identity's coefficient for each axis and each feature of `instruments`.
-
-    `unknowns` may have leading axes, and may be complex.
-    """
+    r"""The coefficient of $Y_j^q\,\partial_j^r h$ in the moment, at ``[..., j, q, r]``."""
     k = unknowns[..., :1, None]
     b = unknowns[..., 1 : d + 1, None]
     c = unknowns[..., d + 1, None]
     noise = unknowns[..., d + 2 : -1].reshape(*unknowns.shape[:-1], -1, d).swapaxes(-1, -2)
     sd = np.exp(noise[..., :1] / 2)
     standard = np.concatenate([0 * sd, 1 + 0 * sd, noise[..., 1:]], axis=-1)
-    # $$A_j(D) = \sum_{r \ge 2} \frac{\kappa_{jr}\,D^{r-1}}{(r-1)!}$$
+    # $$A_j(\partial) = \sum_{r \ge 2} \frac{\kappa_{jr}\,\partial^{r-1}}{(r-1)!}$$
     a = standard * sd ** (_POWERS + 1) / special.factorial(_POWERS)
+    squared = (a[..., None] * a[..., None, :]).reshape(*a.shape[:-1], -1) @ _PRODUCT
 
     # The moment applies $c$ and, for each axis, this to $h$:
     # $$\tfrac k2 (Y_j^2 - 2Y_jA_j + A_j^2 - A_j') + b_j (Y_j - A_j)$$
-    times_y = -k * a
-    times_y[..., :1] += b
-    plain = k / 2 * ((a[..., None] * a[..., None, :]).reshape(*a.shape[:-1], -1) @ _PRODUCT)
-    plain[..., : ORDER - 1] -= k / 2 * a[..., 1:] * _POWERS[1:]
-    plain[..., :ORDER] -= b * a
-    plain[..., 0] += c / d
-    return np.concatenate([k / 2 + 0 * b, times_y, plain], axis=-1)
+    result = np.zeros((*a.shape[:-1], 3, SERIES), unknowns.dtype)
+    result[..., 2, :1] = k / 2
+    result[..., 1, :ORDER] = b * (_POWERS == 0) - k * a
+    result[..., 0, :] = k / 2 * squared
+    result[..., 0, : ORDER - 1] -= k / 2 * a[..., 1:] * _POWERS[1:]
+    result[..., 0, :ORDER] -= b * a
+    result[..., 0, 0] += c / d
+    return result
 
 
-def curvature_of(unknowns: Array, d: int) -> Array:
-    """One over the radius, with the sign of k. It is imaginary if the sphere has no point."""
-    k, b, c = unknowns[..., 0], unknowns[..., 1 : d + 1], unknowns[..., d + 1]
-    # $$\frac k{\sqrt{|b|^2 - 2kc}}$$
-    return k / np.sqrt(np.sum(b * b, axis=-1) - 2 * k * c + 0j)
-
-
-def center_of(unknowns: Array, d: int) -> Array:
-    """The centre."""
-    return -unknowns[..., 1 : d + 1] / unknowns[..., :1]
+def geometry(unknowns: Array, d: int) -> Array:
+    r"""The squared radius $(|b|^2 - 2kc)/k^2$, and then the centre $-b/k$."""
+    k = unknowns[..., :1]
+    center = -unknowns[..., 1 : d + 1] / k
+    square = np.sum(center**2, axis=-1, keepdims=True) - 2 * unknowns[..., d + 1, None] / k
+    return np.concatenate([square, center], axis=-1)
 
 
 def slopes(function: Callable[[Array, int], Array], unknowns: Array, d: int) -> Array:
@@ -74,17 +68,15 @@ def slopes(function: Callable[[Array, int], Array], unknowns: Array, d: int) -> 
 
     A tiny imaginary step gives them with no subtraction, and so to full precision.
     """
-    values = function(unknowns + _STEP * 1j * np.eye(unknowns.size), d)
-    return (values - function(unknowns, d)).imag / _STEP
+    return function(unknowns + _STEP * 1j * np.eye(unknowns.size), d).imag / _STEP
 
 
-def noise_prior(d: int, *, round_gaussian: bool) -> Array:
-    """The matrix that makes the noise's unknowns standard normal under the prior."""
-    shrink = _NEARLY_ZERO if round_gaussian else 1.0
-    shared = np.array(_SHARED) * np.r_[1, np.full(ORDER - 2, shrink)]  # the level is always free
-    covariances = [
-        common**2 + (shrink * own) ** 2 * np.eye(d)
-        for common, own in zip(shared, _OWN, strict=True)
-    ]
+def noise_prior(d: int, freedom: float) -> Array:
+    """The matrix that makes the noise's unknowns standard normal under the prior.
+
+    As the `freedom` falls from 1 to 0, that closes in on round Gaussian noise of any size.
+    """
+    shared = np.array(_SHARED) * np.r_[1, np.full(ORDER - 2, freedom)]
+    covariances = shared[:, None, None] ** 2 + np.multiply.outer(_OWN, freedom * np.eye(d)) ** 2
     departures = np.kron(np.eye(ORDER - 1) - np.diag([0, *_ENTAILED], -2), np.eye(d))
     return linalg.block_diag(*np.linalg.inv(np.linalg.cholesky(covariances))) @ departures

@@ -1,158 +1,79 @@
-r"""The test functions of the moments, and their sums over the points.
+r"""The test functions of the moments, and their derivatives at the points.
 
-Each is $h(y) = u^l\,y_j^p\,e^{-u^2/2 - |y|^2/2L^2}$, for small powers $l$ and $p$. The points
+Each is $h(y) = y_j^p\,u^l\,e^{-u^2/2 - |y|^2/2L^2}$, for small powers $p$ and $l$. The points
 are centred and have spread 1, and $u$ is the pilot's quadratic $k|y|^2/2 + b \cdot y + c$, in units
 of a few times its scatter. So $h$ fades away from the pilot, where only clutter lies.
 
 Along any axis, $u$ and the exponent are polynomials. The derivatives of $h$ therefore come from
-multiplying power series. For each $h$ and each axis $j$, a point has these *features*:
-
-$$y_j^2\,h, \qquad y_j\,\partial_j^r h \quad (r < K), \qquad \partial_j^r h \quad (r < 2K - 1).$$
+multiplying power series.
 """
-
-import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from deconvlib._arrays import Array
-from deconvlib._compile import compiled
 
-ORDER = 6  # K, the last cumulant of the noise that is modelled
-SERIES = 2 * ORDER - 1
-FEATURES = 1 + ORDER + SERIES
+ORDER = 6  # the last cumulant of the noise that is modelled
+SERIES = 2 * ORDER - 1  # derivatives that the identity then needs, from 0
 _LEVELS = 4  # powers of u, from 0
 _POWERS = 4  # powers of each coordinate, from 1
-_FACTORIALS = np.array([math.factorial(r) for r in range(SERIES)], dtype=float)
-_FADED = 30.0  # in the exponent
+_FADED = 30  # in the exponent
+_FACTORIALS = special.factorial(range(SERIES))
 
 
 def degrees(d: int) -> Array:
-    """The degree 2l + p of each test function."""
+    """The degree $p + 2l$ of each test function."""
     powers = np.r_[0, np.tile(np.arange(1, _POWERS + 1), d)]
     return np.add.outer(powers, 2 * np.arange(_LEVELS)).ravel()
 
 
-@dataclass(frozen=True, eq=False)
 class Instruments:
-    """`quadratic` is (k, b, c), and `reach` is L."""
+    """The test functions at some `points`. `quadratic` is $(k, b, c)$, and `reach` is $L$."""
 
-    quadratic: Array
-    reach: float
-
-    @classmethod
-    def around(cls, quadratic: Array, y: Array, window: float, reach: float) -> "Instruments":
-        """Shift `quadratic` to the median of the points y, and scale it by `window` scatters."""
-        values = quadratic[0] * np.sum(y * y, axis=1) / 2 + y @ quadratic[1:-1] + quadratic[-1]
-        low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
-        scatter = max((high - low) / (2 * special.ndtri(0.9)), 1e-12)
-        return cls(np.r_[quadratic[:-1], quadratic[-1] - middle] / (window * scatter), reach)
-
-    def sums(self, y: Array, weights: Array) -> Array:
-        """The weighted sum of the features, with shape (test functions, d, features)."""
-        return _feature_sums(y, weights, self.quadratic, self.reach).reshape(
-            -1, y.shape[1], FEATURES
-        )
-
-    def terms(self, y: Array, operator: Array) -> Array:
-        """Each point's features, combined by `operator`, with a column for each test function."""
-        return _combined_features(y, operator, self.quadratic, self.reach).reshape(len(y), -1)
-
-
-@compiled
-def _point_features(point: Array, quadratic: Array, reach: float, out: Array, work: Array) -> bool:
-    """Fill ``out[p, l, j]`` with the features along axis j of the h with y_j^p. False if faded."""
-    d, k = point.size, quadratic[0]
-    square, u = 0.0, quadratic[-1]
-    for j in range(d):
-        square += point[j] ** 2
-        u += (k * point[j] / 2 + quadratic[1 + j]) * point[j]
-    exponent = (u * u + square / reach**2) / 2
-    if not exponent < _FADED:
-        return False
-    height = np.exp(-exponent)
-    level, series = work[0], work[1]
-    for j in range(d):
-        y = point[j]
-        slope = k * y + quadratic[1 + j]
-        # Minus the exponent's derivative along the axis, as a cubic in the step.
-        cubic = (u * slope + y / reach**2, slope**2 + u * k + reach**-2, 1.5 * slope * k, k * k / 2)
-        level[0] = height
+    def __init__(self, points: Array, quadratic: Array, reach: float) -> None:
+        k, b, c = quadratic[0], quadratic[1:-1, None], quadratic[-1]
+        y = np.ascontiguousarray(points.clip(-1e9, 1e9).T)
+        u = np.sum((k * y / 2 + b) * y, axis=0) + c
+        exponent = (u**2 + np.sum(y**2, axis=0) / reach**2) / 2
+        slope = k * y + b
+        # `series[p, l, r, j]` is the term of degree $r$ along the axis $j$, for the $h$ with
+        # $y_j^p u^l$. If the exponent falls at the rate `cubic`, then $h' = -\text{cubic} \cdot h$.
+        series = np.zeros((_POWERS + 1, _LEVELS, SERIES, *y.shape))
+        cubic = u * slope + y / reach**2, slope**2 + u * k + reach**-2, 1.5 * slope * k, k * k / 2
+        window = series[0, 0]
+        window[0] = np.exp(-exponent) * (exponent < _FADED)
         for r in range(1, SERIES):
-            total = 0.0
-            for m in range(min(r, 4)):
-                total -= cubic[m] * level[r - 1 - m]
-            level[r] = total / r
-        for power_of_u in range(_LEVELS):
-            for r in range(SERIES):
-                series[r] = level[r]
-            for p in range(_POWERS + 1):
-                out[p, power_of_u, j, 0] = y * y * series[0]
-                for r in range(ORDER):
-                    out[p, power_of_u, j, 1 + r] = y * series[r] * _FACTORIALS[r]
-                for r in range(SERIES):
-                    out[p, power_of_u, j, 1 + ORDER + r] = series[r] * _FACTORIALS[r]
-                for r in range(SERIES - 1, 0, -1):  # times the coordinate
-                    series[r] = y * series[r] + series[r - 1]
-                series[0] *= y
-            for r in range(SERIES - 1, 1, -1):  # times u
-                level[r] = u * level[r] + slope * level[r - 1] + k / 2 * level[r - 2]
-            level[1] = u * level[1] + slope * level[0]
-            level[0] *= u
-    return True
+            window[r] = -sum(cubic[m] * window[r - 1 - m] for m in range(min(r, 4))) / r
+        for lower, higher in zip(series[0], series[0, 1:], strict=False):
+            np.multiply(u, lower, out=higher)
+            higher[1:] += slope * lower[:-1]
+            higher[2:] += k / 2 * lower[:-2]
+        for lower, higher in zip(series, series[1:], strict=False):
+            np.multiply(y, lower, out=higher)
+            higher[:, 1:] += lower[:, :-1]
+        self._series = series
+        self._powers = np.cumprod([np.ones(y.shape), *[y] * _POWERS], axis=0)
 
+    def terms(self, operator: Array) -> Array:
+        """The `operator` applied to each test function: a row for each, and a column a point."""
+        factors = (operator * _FACTORIALS).swapaxes(1, 2) @ self._powers[:3].swapaxes(0, 1)
+        along = np.einsum("plrji,jri->jpli", self._series, factors)
+        plain = along[:, 0].sum(axis=0)
+        # Along every other axis, a power of $y_j$ is a constant factor.
+        across = self._powers[1:].swapaxes(0, 1)[:, :, None] * (plain - along[:, :1])
+        return np.r_[plain, (along[:, 1:] + across).reshape(-1, plain.shape[1])]
 
-@compiled
-def _feature_sums(y: Array, weights: Array, quadratic: Array, reach: float) -> Array:
-    """The loop behind `sums`."""
-    d = y.shape[1]
-    own, work = np.zeros((_POWERS + 1, _LEVELS, d, FEATURES)), np.zeros((2, SERIES))
-    own_sums = np.zeros_like(own)
-    flat, flat_sums = own.reshape(-1), own_sums.reshape(-1)
-    sums = np.zeros((1 + d * _POWERS, _LEVELS * d * FEATURES))
-    for i in range(len(y)):
-        if not _point_features(y[i], quadratic, reach, own, work):
-            continue
-        for f in range(flat.size):
-            flat_sums[f] += weights[i] * flat[f]
-        # Along every other axis, a power of y_j is a constant factor.
+    def sums(self, weights: Array) -> Array:
+        """The matrix that takes a flattened operator to the weighted sum of its `terms`."""
+        d, n = self._powers.shape[1:]
+        factors = np.r_[self._powers[0, :1], self._powers[1:].swapaxes(0, 1).reshape(-1, n)]
+        sums = np.empty((d, 3, len(factors), _LEVELS * SERIES))
         for j in range(d):
-            factor = weights[i]
-            for p in range(_POWERS):
-                factor *= y[i, j]
-                row = sums[1 + j * _POWERS + p]
-                for f in range(row.size):
-                    row[f] += factor * flat[f]
-    result = sums.reshape(-1, _LEVELS, d, FEATURES)
-    for j in range(d):
-        result[0, :, j] = own_sums[0, :, j]
-        result[1 + j * _POWERS : 1 + (j + 1) * _POWERS, :, j] = own_sums[1:, :, j]
-    return result
-
-
-@compiled
-def _combined_features(y: Array, operator: Array, quadratic: Array, reach: float) -> Array:
-    """The loop behind `terms`."""
-    d = y.shape[1]
-    own, work = np.zeros((_POWERS + 1, _LEVELS, d, FEATURES)), np.zeros((2, SERIES))
-    terms, along = np.zeros((len(y), 1 + d * _POWERS, _LEVELS)), np.zeros((_POWERS + 1, d))
-    for i in range(len(y)):
-        if not _point_features(y[i], quadratic, reach, own, work):
-            continue
-        for power_of_u in range(_LEVELS):
-            whole = 0.0
-            for j in range(d):
-                for p in range(_POWERS + 1):
-                    total = 0.0
-                    for f in range(FEATURES):
-                        total += operator[j, f] * own[p, power_of_u, j, f]
-                    along[p, j] = total
-                whole += along[0, j]
-            terms[i, 0, power_of_u] = whole
-            for j in range(d):
-                others = whole - along[0, j]
-                for p in range(_POWERS):
-                    others *= y[i, j]
-                    terms[i, 1 + j * _POWERS + p, power_of_u] = others + along[p + 1, j]
-    return terms
+            weighted = weights * self._powers[:3, j]
+            series = self._series[..., j, :].reshape(_POWERS + 1, -1, n)
+            sums[j] = weighted[:, None] * factors @ series[0].T
+            sums[j, :, 1 + j * _POWERS :][:, :_POWERS] = (series[1:] @ weighted.T).transpose(
+                2, 0, 1
+            )
+        sums = sums.reshape(3 * d, -1, SERIES) * _FACTORIALS
+        return sums.swapaxes(0, 1).reshape(-1, 3 * d * SERIES)

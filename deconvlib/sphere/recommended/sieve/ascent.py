@@ -5,7 +5,7 @@ to it every few steps. BFGS updates mend it in between. scipy's BFGS, from the s
 same tolerance, takes about as long on smooth noise but twice as long on the atoms of S2.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,68 +15,61 @@ from deconvlib.sphere.recommended.sieve.likelihood import scores
 from deconvlib.sphere.recommended.sieve.ring import CLUTTER, Ring
 
 _RESTART = 8  # steps
-_PATIENCE = 4  # steps
 _CLOSE = 0.0005  # in the log-likelihood: a thirtieth of a standard error from the top
 _ROUGH = 0.15  # the same, where models are only compared
 _LONGEST = 1.5  # move in a logit, a log sd or a harmonic, past which the quadratic is no guide
-_ROUGHNESS = 3e-7  # of the log-likelihood for each point, which the tables cause
+_TABLE_ERROR = 3e-7  # in the log-likelihood, for each point
 _SHORTENINGS = 6
 
 
-@dataclass(frozen=True, eq=False)
-class RingFit:
-    """A fitted ring, with its log-likelihood less the prior's penalty."""
+class RingFit(NamedTuple):
+    """A ring with its log-likelihood less the prior's penalty, that one's gradient, and scores."""
 
     ring: Ring
-    log_likelihood: float
-    converged: bool
+    value: float
+    gradient: Array
+    scores: Array
+    converged: bool = True
+
+
+def evaluated(ring: Ring, sample: Sample, nodes: int) -> RingFit:
+    """The ring as it stands."""
+    value, each = scores(ring, sample, nodes, ring.free)
+    pull = ring.ridge * ring.values * ring.free
+    return RingFit(
+        ring, value - pull @ ring.values / 2, sample.weights @ each - pull[ring.free], each
+    )
 
 
 def maximise(ring: Ring, sample: Sample, *, steps: int = 20, final: bool = False) -> RingFit:
     """Climb from `ring`: closely if the fit is `final`, and else just enough to compare models."""
-    free = ring.free
-    ridge = ring.ridge[free]
     tolerance = _CLOSE if final else _ROUGH * sample.excess
-    roughness = _ROUGHNESS * sample.weights.sum()
-
-    def evaluate(ring: Ring, nodes: int) -> tuple[float, Array, Array]:
-        value, each = scores(ring, sample, nodes)
-        each = each[:, free]
-        pull = ridge * ring.values[free]
-        return value - pull @ ring.values[free] / 2, sample.weights @ each - pull, each
-
-    nodes = since_restart = 0
-    heights = []
-    for _ in range(steps):
-        needed = ring.nodes_needed(sample.floor)
-        if nodes < 0.9 * needed:  # with slack, since a change of rule costs an evaluation
-            nodes = int(1.1 * needed)
-            value, gradient, each = evaluate(ring, nodes)
-        if since_restart % _RESTART == 0:
-            curvature = each.T * sample.weights @ each + np.diag(ridge)
-        move = np.linalg.solve(curvature, gradient)
-        heights.append(value)
+    nodes = ring.nodes_needed(sample.floor)
+    fit = evaluated(ring, sample, nodes)
+    heights = [-np.inf] * (_RESTART // 2)
+    for step in range(steps):
+        if (needed := fit.ring.nodes_needed(sample.floor)) > 1.1 * nodes:
+            nodes = int(1.1 * needed)  # with slack, since a change of rule costs an evaluation
+            fit = evaluated(fit.ring, sample, nodes)
+        if step % _RESTART == 0:
+            curvature = fit.scores.T * sample.weights @ fit.scores + np.diag(ring.ridge[ring.free])
+        move = np.linalg.solve(curvature, fit.gradient)
         # On a ridge the quadratic keeps promising a gain that never comes.
-        stalled = len(heights) > _PATIENCE and value - heights[-1 - _PATIENCE] < tolerance
-        if gradient @ move < 2 * tolerance or stalled:
-            return RingFit(ring, value, True)
-        move /= max(1, np.abs(move[np.flatnonzero(free) >= CLUTTER]).max() / _LONGEST)
-        for _ in range(_SHORTENINGS):
-            trial = ring.moved(move)
-            state = evaluate(trial, nodes)
-            if state[0] > value - roughness:
-                break
-            move /= 3
-        else:
-            if since_restart % _RESTART == 0:  # no step gains, as at the limit of a parameter
-                return RingFit(ring, value, True)
-            since_restart = 0
-            continue
-        curvature = _bfgs(curvature, (trial.values - ring.values)[free], gradient - state[1])
-        ring = trial
-        value, gradient, each = state
-        since_restart += 1
-    return RingFit(ring, value, False)
+        if min(fit.gradient @ move / 2, fit.value - heights[step]) < tolerance:
+            return fit
+        heights.append(fit.value)
+        move /= max(1, np.abs(move[np.flatnonzero(ring.free) >= CLUTTER]).max() / _LONGEST)
+        trials = (
+            evaluated(fit.ring.moved(move / 3**k), sample, nodes) for k in range(_SHORTENINGS)
+        )
+        least = fit.value - _TABLE_ERROR * sample.weights.sum()
+        better = next((trial for trial in trials if trial.value > least), None)
+        if better is None:  # as at the limit of a parameter
+            return fit
+        moved = (better.ring.values - fit.ring.values)[ring.free]
+        curvature = _bfgs(curvature, moved, fit.gradient - better.gradient)
+        fit = better
+    return fit._replace(converged=False)
 
 
 def _bfgs(curvature: Array, moved: Array, drop: Array) -> Array:
@@ -84,6 +77,6 @@ def _bfgs(curvature: Array, moved: Array, drop: Array) -> Array:
     if moved @ drop <= 0:  # the update would not be positive definite
         return curvature
     along = curvature @ moved
-    gained = np.outer(drop, drop) / (moved @ drop)
-    lost = np.outer(along, along) / (moved @ along)
-    return curvature + (gained - lost)
+    return (
+        curvature + np.outer(drop, drop) / (moved @ drop) - np.outer(along, along) / (moved @ along)
+    )

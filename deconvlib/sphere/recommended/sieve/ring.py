@@ -20,54 +20,43 @@ from deconvlib._arrays import Array
 from deconvlib.sphere.densities import ANGLES, CircularDensity
 from deconvlib.sphere.pilot import MAX_CLUTTER
 
-ORDER = 12
-RADIUS = 0
-CENTER = slice(1, 3)
+TERMS = 24  # of log w, which are freed in pairs
+RADIUS = 0  # and then the centre
 MIDDLE = 3
 HALF_ARC = 4
 CLUTTER = 5  # as a logit
 STRETCH = 6  # half the log of the ratio of the axes' standard deviations
-ANGULAR = slice(7, 7 + 2 * ORDER)
+ANGULAR = slice(7, 7 + TERMS)
 NOISE = slice(ANGULAR.stop, None)  # (logit, mean, log sd) by component, for one axis or for each
-_NO_CLUTTER = -16.0
+_NO_CLUTTER = -25.0
 _FAINT = 0.05  # the precision of a prior that only keeps a parameter finite
 _STRETCH_SD = 0.35  # of its prior: one axis is twice as noisy as the other at one sd
 # Of the prior on a component's log sd. A flat one lets a spike settle on a dozen points that happen
 # to line up, and the radius then looks several times surer than it is.
 _WIDTH_SD = 0.8
-_LEGENDRE_PRECISION = 0.3  # times the squared degree; else high terms pile the angles up at an end
-_LEAST_NODES = 48  # four for each wave of the last harmonic
-# How to split a component in two, by location and by scale. A child is a change in the parent's
-# logit, in its mean (in sds) and in its log sd.
-_SPLITS = ((-0.6, -0.7, -0.5), (-0.8, 0.85, -0.4)), ((-0.25, 0.0, -0.35), (-1.5, 0.0, 0.55))
-# Children that span a skew to either side and a peak or a hollow, so faint as to change nothing.
-_PROBES = (-10.0, -1.0, -0.25), (-10.0, 1.0, -0.25), (-10.0, 0.0, -0.25)
+_LEGENDRE_SD = 1.8  # over the degree; else high terms pile the angles up at an end
 _NUDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class Ring:
-    """The parameters, which of them are free, and the form of the model."""
+    """The parameters, and which of them are free."""
 
     values: Array
     free: Array
-    arc: bool
     shared: bool  # one mixture serves both axes, up to a stretch
 
     @classmethod
-    def simplest(
-        cls, circle: ArrayLike, clutter: float, arc: tuple[float, float] | None, sd: float = 1
-    ) -> "Ring":
+    def simplest(cls, radius: float, arc: tuple[float, float] | None = None) -> "Ring":
         """Round Gaussian noise and even angles. An `arc` is its middle and half its length."""
-        values = np.zeros(NOISE.start)
-        values[:MIDDLE] = circle
-        values[MIDDLE], values[HALF_ARC] = arc or (0, np.pi)
-        values[CLUTTER] = special.logit(clutter) if clutter else _NO_CLUTTER
-        free = np.zeros(NOISE.start, dtype=bool)
-        free[:MIDDLE] = True
-        free[MIDDLE:CLUTTER] = bool(arc)
-        free[CLUTTER] = clutter > 0
-        return cls(values, free, bool(arc), True)._with_noise(np.array([[[0, 0, np.log(sd)]]]))
+        values = np.r_[radius, 0, 0, arc or (0, np.pi), _NO_CLUTTER, np.zeros(1 + TERMS)]
+        free = np.arange(NOISE.start) < (CLUTTER if arc else MIDDLE)
+        return cls(values, free, True)._with_noise(np.zeros((1, 1, 3)))
+
+    @property
+    def arc(self) -> bool:
+        """Whether the angles fill only a part of the circle."""
+        return bool(self.free[HALF_ARC])
 
     @property
     def curve(self) -> Array:
@@ -92,25 +81,33 @@ class Ring:
         precision[STRETCH] = _STRETCH_SD**-2
         precision[NOISE][2::3] = _WIDTH_SD**-2
         if self.arc:
-            precision[ANGULAR] = _LEGENDRE_PRECISION * np.arange(1, ORDER + 1).repeat(2) ** 2
+            precision[ANGULAR] = (np.arange(1, TERMS + 1) / _LEGENDRE_SD) ** 2
         return precision
+
+    def angular_basis(self, u: Array, chosen: Array) -> Array:
+        """The `chosen` terms of log w, at positions u from -1 to 1."""
+        k = np.flatnonzero(chosen)
+        if self.arc:
+            return np.polynomial.legendre.legvander(u, k.max(initial=0) + 1)[:, k + 1] * np.sqrt(
+                k + 1.5
+            )
+        return np.cos(np.pi * (np.outer(u, k // 2 + 1) - k % 2 / 2))
 
     def mixtures(self, floor: float) -> tuple[Array, Array, Array]:
         """The weights, means and standard deviations of the components, a row for each axis."""
         logits, means, log_sds = self.noise[[0, -1]].transpose(2, 0, 1)
         factor = np.exp(self.stretch)
-        shares = np.exp(logits)
-        shares /= shares.sum(axis=1, keepdims=True)
+        shares = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
         return shares, factor * means, np.hypot(floor, factor * np.exp(log_sds))
 
     def geometry(self) -> Array:
         """The radius, and the centre moved by the noise's mean."""
         shares, means, _ = self.mixtures(0)
-        return np.r_[self.values[RADIUS], self.values[CENTER] + np.sum(shares * means, axis=1)]
+        return self.values[:MIDDLE] + [0, *np.sum(shares * means, axis=1)]
 
-    def geometry_slopes(self) -> Array:
-        """The derivatives of `geometry`, in a row for each free parameter."""
-        nudged = self.values + _NUDGE * np.eye(self.free.size)[self.free]
+    def geometry_slopes(self, chosen: Array) -> Array:
+        """The derivatives of `geometry`, in a row for each `chosen` parameter."""
+        nudged = self.values + _NUDGE * np.eye(chosen.size)[chosen]
         moved = np.array([replace(self, values=values).geometry() for values in nudged])
         return (moved - self.geometry()) / _NUDGE
 
@@ -119,14 +116,15 @@ class Ring:
         _, middle, half_arc = self.curve
         angles = np.arctan2(signs[1] * np.sin(ANGLES), signs[0] * np.cos(ANGLES))
         u = ((angles - middle + np.pi) % (2 * np.pi) - np.pi) / half_arc
-        log_w = angular_basis(u.clip(-1, 1), self.arc) @ self.values[ANGULAR]
+        used = self.free[ANGULAR]
+        log_w = self.angular_basis(u.clip(-1, 1), used) @ self.values[ANGULAR][used]
         return CircularDensity(special.softmax(np.where(abs(u) <= 1 + 1e-3, log_w, -1e9)))
 
     def nodes_needed(self, floor: float) -> int:
         """An even rule is exact to 1e-3 at this spacing on a circle; an arc needs it finer."""
         spacing = self.mixtures(floor)[2].min() * (1.0 if self.arc else 1.5)
         length = 2 * self.values[HALF_ARC] * self.values[RADIUS]
-        return max(_LEAST_NODES, math.ceil(length / spacing))
+        return max(2 * TERMS, math.ceil(length / spacing))
 
     def moved(self, move: Array) -> "Ring":
         """Add `move` to the free parameters, and keep them all within their limits."""
@@ -138,34 +136,24 @@ class Ring:
         values[NOISE] = np.clip(values[NOISE].reshape(-1, 3), [-12, -10, -5], [12, 10, 2.3]).ravel()
         return replace(self, values=values)
 
-    def splits(self) -> list["Ring"]:
-        """The rings in which the component that holds the most variance is split in two."""
-        rings = []
-        for stay, leave in _SPLITS:
-            larger = np.concatenate([self.noise, self._children([leave])], axis=1)
-            larger[np.arange(len(larger)), self._widest] = self._children([stay])[:, 0]
-            rings.append(self._with_noise(larger))
-        return rings
+    def cluttered(self, share: float) -> "Ring":
+        """The same ring in this share of clutter, which is free if there is any."""
+        chosen = (np.arange(self.values.size) == CLUTTER) & (share > 0)
+        values = np.where(chosen, special.logit(share), self.values)
+        return Ring(values, self.free | chosen, self.shared)
 
-    def probed(self) -> tuple["Ring", Array]:
-        """Give that component faint children, and say which parameters are their weights.
+    def split(self, children: ArrayLike) -> "Ring":
+        """Replace the component that holds the most variance by its `children`.
 
-        Their places and widths are fixed.
+        A child is a change in the parent's logit, in its mean (in sds) and in its log sd.
         """
-        ring = self._with_noise(np.concatenate([self.noise, self._children(_PROBES)], axis=1))
-        added = np.zeros(ring.noise.shape, dtype=bool)
-        added[:, -len(_PROBES) :] = True
-        ring.free[NOISE] &= ~(added & [False, True, True]).ravel()
-        return ring, np.r_[np.zeros(NOISE.start, dtype=bool), added.ravel()] & ring.free
-
-    @property
-    def _widest(self) -> Array:
-        return np.argmax(self.noise[..., 0] + 1.5 * self.noise[..., 2], axis=1)
-
-    def _children(self, changes: ArrayLike) -> Array:
-        parent = self.noise[np.arange(len(self.noise)), self._widest][:, None]
-        units = np.exp(parent[..., 2:] * [0, 1, 0])  # the parent's sd for the mean, and 1 otherwise
-        return parent + units * np.asarray(changes)
+        axes = np.arange(len(self.noise))
+        widest = np.argmax(self.noise[..., 0] + 1.5 * self.noise[..., 2], axis=1)
+        parent = self.noise[axes, widest][:, None]
+        family = parent + np.exp(parent[..., 2:] * [0, 1, 0]) * np.asarray(children)
+        larger = np.concatenate([self.noise, family[:, 1:]], axis=1)
+        larger[axes, widest] = family[:, 0]
+        return self._with_noise(larger)
 
     def unshared(self) -> "Ring":
         """The same law, with a mixture for each axis in place of the stretch."""
@@ -173,21 +161,11 @@ class Ring:
         noise[..., 1] *= np.exp(self.stretch)
         noise[..., 2] += self.stretch
         ring = self._with_noise(noise)
-        ring.values[STRETCH] = 0
-        ring.free[STRETCH] = False
+        ring.values[STRETCH] = ring.free[STRETCH] = False
         return ring
 
     def _with_noise(self, noise: Array) -> "Ring":
         free = np.ones(noise.shape, dtype=bool)
         free[:, 0, :2] = False  # the other logits and the centre cover the first logit and mean
         values = np.r_[self.values[: NOISE.start], noise.ravel()]
-        shared = len(noise) == 1
-        return Ring(values, np.r_[self.free[: NOISE.start], free.ravel()], self.arc, shared)
-
-
-def angular_basis(u: Array, arc: bool) -> Array:
-    """The terms of log w at positions u from -1 to 1, in pairs. An arc uses the first of each."""
-    if arc:
-        terms = np.polynomial.legendre.legvander(u, ORDER)[:, 1:] * np.sqrt(np.arange(ORDER) + 1.5)
-        return np.stack([terms, 0 * terms], axis=-1).reshape(len(u), -1)
-    return np.exp(1j * np.pi * np.outer(u, np.arange(1, ORDER + 1))).view(float)
+        return Ring(values, np.r_[self.free[: NOISE.start], free.ravel()], len(noise) == 1)
