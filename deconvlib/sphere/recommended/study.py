@@ -193,7 +193,7 @@ def pooled_study(table: pd.DataFrame) -> SphereStudy:
         # and at worst drops from one end, the rest are off by $s\,\varphi(z_p)/p$.
         passed = share((table["left_out"] == "").to_numpy())
         selection = errors * stats.norm.pdf(special.ndtri(passed)) / passed
-        bias = float(pool.shares @ (errors**2 / radii + 2 * doubts + selection))
+        bias = float(pool.shares @ (errors**2 / radii + 3 * doubts + selection))
     table = table.drop(columns=["doubt", "left_out"]).assign(
         method=table["method"].fillna(""),
         converged=table["converged"].eq(True),
