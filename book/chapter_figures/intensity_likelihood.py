@@ -118,21 +118,21 @@ def penalty_widget(*, n: float, half_width: float, seed: int) -> None:
     problem = Problem.of(checked_events(y, half_width, None, "view", n))
     likelihood = Likelihood([problem.grid])
     scoring = Scoring(likelihood, order=2)
-    adaptive = smooth(scoring, None, TUNING).posterior
+    adaptive = smooth(scoring, None, TUNING)[0]
     places = np.interp(problem.grid.basis.knots, (0, 1), problem.domain)
     cells = np.interp(problem.grid.basis.cell_edges, (0, 1), problem.domain)
 
     even = adaptive
     tau = np.full(places.size, adaptive.variances.mean())
     for _ in range(15):  # the Fellner-Schall update of one variance
-        even = scoring.improve(even.coefficients, tau, steps=2)
+        even = scoring.improve(even.top, tau, steps=2)
         tau = np.full(
             tau.size,
-            np.sum(even.differences**2) / freedom(scoring, even.factor, even.variances).sum(),
+            np.sum(even.top.differences**2) / freedom(scoring, even.factor, even.variances).sum(),
         )
 
     def draw(factor: float) -> Figure:
-        shared = scoring.improve(even.coefficients, factor * tau, steps=15)
+        shared = scoring.improve(even.top, factor * tau, steps=15)
         figure, axes = panels(2, 2, height=4.2, sharex=True, sharey="row", height_ratios=(2, 1))
         relative = adaptive.variances / tau
         limits = min(2e-4, relative.min() / 2), max(5e3, 2 * relative.max())
@@ -142,7 +142,9 @@ def penalty_widget(*, n: float, half_width: float, seed: int) -> None:
             axes.T, (shared, adaptive), titles, ("accent", "ours"), strict=True
         ):
             top.plot(
-                (cells[:-1] + cells[1:]) / 2, fit.masses / np.diff(cells) / n, color=COLORS[role]
+                (cells[:-1] + cells[1:]) / 2,
+                fit.top.masses / np.diff(cells) / n,
+                color=COLORS[role],
             )
             used = freedom(scoring, fit.factor, fit.variances).sum() + 2
             _truth(top, SPIKE)
@@ -172,7 +174,7 @@ def orders(a: float = 0.05, n: int = 1000) -> dict[str, np.ndarray]:
         cells = np.interp(problem.grid.basis.cell_edges, (0, 1), problem.domain)
         weights[name] = next(fit_curves(likelihood, None, TUNING)).weights
         for order, dashes in zip(ORDERS, ("--", "-", ":"), strict=True):
-            masses = smooth(Scoring(likelihood, order), None, TUNING).posterior.masses
+            masses = smooth(Scoring(likelihood, order), None, TUNING)[0].top.masses
             line = {"color": COLORS["ours"], "ls": dashes, "lw": 1.3, "label": f"order {order}"}
             ax.plot((cells[:-1] + cells[1:]) / 2, masses / np.diff(cells) / n, **line)
         _truth(ax, truth, np.linspace(2.5, 7.5, 601) if name == "Laplace" else X)

@@ -2,9 +2,11 @@
 
 A chromosome needs a wide band under its peaks and a narrow one between them. scipy's banded
 solvers take one width for all and have no selected inverse, so these three loops are ours.
+
+Such a matrix $A$ is kept in a flat array, whose entry ``band[j] + k`` is $A_{j+k,j}$.
 """
 
-from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -12,38 +14,14 @@ from scipy import sparse
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
 
+Factor: TypeAlias = tuple[Array, Array]  # its entries, and their band
 
-@dataclass(frozen=True, eq=False)
-class Band:
-    """The layout of such a matrix A in a flat array: entry `starts[j] + k` is A[j + k, j]."""
 
-    starts: Array
-
-    @classmethod
-    def holding(cls, first: Array, last: Array, size: int) -> "Band":
-        """The narrowest band that holds each square block from a `first` to a `last` index."""
-        reach = np.arange(size)
-        np.maximum.at(reach, first, last)
-        lengths = np.maximum.accumulate(reach) - np.arange(size) + 1
-        return cls(np.concatenate([[0], np.cumsum(lengths)]))
-
-    def factor(self, matrix: Array) -> Array:
-        r"""$A = L D L^\top$, with $D$ in place of the ones on the diagonal of $L$."""
-        factor = matrix.copy()
-        _factorise(factor, self.starts)
-        return factor
-
-    def solve(self, factor: Array, vector: Array) -> Array:
-        """The x with A x = vector."""
-        solution = vector.copy()
-        _substitute(factor, self.starts, solution)
-        return solution
-
-    def inverse(self, factor: Array) -> Array:
-        """The entries of the inverse of A that lie within the band."""
-        inverse = np.zeros(factor.size)
-        _invert(factor, self.starts, inverse)
-        return inverse
+def band_holding(first: Array, last: Array, size: int) -> Array:
+    """The narrowest band that holds each square block from a `first` to a `last` index."""
+    reach = np.arange(size)
+    np.maximum.at(reach, first, last)
+    return np.append(0, np.cumsum(np.maximum.accumulate(reach) - np.arange(size) + 1))
 
 
 class ShortRows:
@@ -52,12 +30,12 @@ class ShortRows:
     Its Gram matrix is linear in the weights, so that too is a product with a sparse matrix.
     """
 
-    def __init__(self, values: Array, first: Array, band: Band) -> None:
-        self.matrix = short_rows(values, first, band.starts.size - 1)
+    def __init__(self, values: Array, first: Array, band: Array) -> None:
+        self.matrix = short_rows(values, first, band.size - 1)
         j, k = np.triu_indices(values.shape[1])
-        places = band.starts[first[:, None] + j] + (k - j)
+        places = band[first[:, None] + j] + (k - j)
         products = values[:, j] * values[:, k]
-        entries = int(band.starts[-1])
+        entries = int(band[-1])
         self.transposed = self.matrix.T
         self._products = sparse_rows(products, places, entries).T
         self._both_ways = sparse_rows(products * np.where(j == k, 1, 2), places, entries)
@@ -84,37 +62,46 @@ def sparse_rows(values: Array, places: Array, columns: int) -> sparse.csr_array:
 
 
 @compiled
-def _factorise(matrix: Array, starts: Array) -> None:
-    for j in range(starts.size - 1):
-        own, end = starts[j], starts[j + 1]
+def factorised(matrix: Array, band: Array) -> Factor:
+    r"""$A = L D L^\top$, with $D$ in place of the ones on the diagonal of $L$."""
+    factor = matrix.copy()
+    for j in range(band.size - 1):
+        own, end = band[j], band[j + 1]
         for k in range(1, end - own):
-            below, later = matrix[own + k : end], matrix[starts[j + k] :]
-            ratio = below[0] / matrix[own]
+            below, later = factor[own + k : end], factor[band[j + k] :]
+            ratio = below[0] / factor[own]
             for i in range(below.size):
                 later[i] -= ratio * below[i]
             below[0] = ratio
+    return factor, band
 
 
 @compiled
-def _substitute(factor: Array, starts: Array, x: Array) -> None:
+def solved(factorisation: Factor, vector: Array) -> Array:
+    """The $x$ for which $Ax$ is `vector`."""
+    factor, band = factorisation
+    x = vector.copy()
     for j in range(x.size):
-        for k in range(1, starts[j + 1] - starts[j]):
-            x[j + k] -= factor[starts[j] + k] * x[j]
+        for k in range(1, band[j + 1] - band[j]):
+            x[j + k] -= factor[band[j] + k] * x[j]
     for j in range(x.size - 1, -1, -1):
-        total = x[j] / factor[starts[j]]
-        for k in range(1, starts[j + 1] - starts[j]):
-            total -= factor[starts[j] + k] * x[j + k]
+        total = x[j] / factor[band[j]]
+        for k in range(1, band[j + 1] - band[j]):
+            total -= factor[band[j] + k] * x[j + k]
         x[j] = total
+    return x
 
 
 @compiled
-def _invert(factor: Array, starts: Array, inverse: Array) -> None:
-    """Above the diagonal, L' times the inverse is zero. That gives each column from later ones."""
-    for j in range(starts.size - 2, -1, -1):
-        own, end = starts[j], starts[j + 1]
+def inverted(factorisation: Factor) -> Array:
+    r"""$A^{-1}$ within the band, from its last column: $L^\top A^{-1}$ is 0 above the diagonal."""
+    factor, band = factorisation
+    inverse = np.zeros(factor.size)
+    for j in range(band.size - 2, -1, -1):
+        own, end = band[j], band[j + 1]
         for k in range(1, end - own):
             below, target = factor[own + k : end], inverse[own + k : end]
-            later, weight, total = inverse[starts[j + k] :], below[0], 0.0
+            later, weight, total = inverse[band[j + k] :], below[0], 0.0
             for i in range(below.size):
                 total += later[i] * below[i]
                 target[i] -= later[i] * weight
@@ -122,3 +109,4 @@ def _invert(factor: Array, starts: Array, inverse: Array) -> None:
         inverse[own] = 1 / factor[own]
         for k in range(own + 1, end):
             inverse[own] -= inverse[k] * factor[k]
+    return inverse

@@ -13,12 +13,18 @@ import numpy as np
 from scipy import special
 
 from deconvlib._arrays import Array, gauss_legendre
-from deconvlib.poisson.recommended.banded import short_rows, sparse_rows
+from deconvlib.poisson.recommended.banded import (
+    factorised,
+    inverted,
+    short_rows,
+    solved,
+    sparse_rows,
+)
 from deconvlib.poisson.recommended.dependence import Dependence, InGroups, Noise
 from deconvlib.poisson.recommended.grid import Grid
 from deconvlib.poisson.recommended.likelihood import Likelihood
 from deconvlib.poisson.recommended.scoring import Scoring
-from deconvlib.poisson.recommended.smoothing import Smoothed, Tuning, smooth
+from deconvlib.poisson.recommended.smoothing import Tuning, freedom, smooth
 
 ORDERS = 1, 2, 3
 _NEGLIGIBLE = 1e-3  # the weight below which an order's failure to converge does not matter
@@ -37,12 +43,6 @@ class Curve:
     degrees_of_freedom: float
     log_likelihood: float
     converged: bool
-
-    @property
-    def finite(self) -> bool:
-        """Whether the fit is made of numbers throughout."""
-        parts = self.weights, self.coefficients, self.covariances, self.dispersion
-        return all(np.isfinite(part).all() for part in parts)
 
     def __call__(self, u: Array) -> Array:
         """The estimate at each u."""
@@ -77,11 +77,10 @@ class Curve:
         local = float(self.dispersion[splines].mean())
         if self.noise is None:
             return local
-
-        def total(draws: Array) -> Array:
-            return np.sum(draws[:, splines].sum(axis=1) ** 2)
-
-        return max(float(self.noise.dispersion(total, self.noise.caution)), local)
+        return max(
+            float(self.noise.dispersion(lambda draw: draw[splines].sum(), self.noise.caution)),
+            local,
+        )
 
 
 def _estimates(coefficients: Array, values: Array, first: Array) -> Array:
@@ -109,6 +108,8 @@ def fit_curves(likelihood: Likelihood, dependence: Dependence, tuning: Tuning) -
     if not busy.all():
         each += [_fit_order(likelihood, order, dependence, tuning) for order in ORDERS[1:]]
     fits = _Orders(*(np.stack(field, axis=-1) for field in zip(*each, strict=True)))
+    if not all(np.isfinite(field).all() for field in fits):
+        raise ValueError("the fit is not finite: these intervals determine no intensity")
     phi = fits.typical_dispersion.mean(axis=1, keepdims=True)
     # With $\nu$ degrees of freedom at the price $\kappa$, an order weighs in proportion to
     # $$\exp\{(\ell / \phi - \kappa\nu) / \theta\}$$
@@ -139,44 +140,32 @@ def _fit_order(
 ) -> _Orders:
     """Smooth with one order of differences, and find the covariance for the band."""
     scoring = Scoring(likelihood, order)
-    smoothed = smooth(scoring, dependence, tuning)
-    fit = smoothed.posterior
-    sums = scoring.differences.sums
+    differences = scoring.differences
+    fit, phi, noise = smooth(scoring, dependence, tuning)
+    r = freedom(scoring, fit.factor, fit.variances)
     # The variances are estimates too. The data can seldom rule out a few times as much, nor, where
     # they are near zero, the variance that lets a few slow waves into the fit.
     waves = (np.pi * tuning.waves) ** (2 * order) / likelihood.counts
-    plausible = tuning.doubt * fit.variances + waves[scoring.differences.piece]
-    band = likelihood.band
-    covariance = band.inverse(band.factor(fit.information + scoring.penalty(plausible)))
-    near_diagonal = np.minimum(band.starts[:-1, None] + np.arange(4), covariance.size - 1)
+    plausible = tuning.doubt * fit.variances + waves[differences.piece]
+    covariance = inverted(factorised(fit.information + scoring.penalty(plausible), likelihood.band))
+    near_diagonal = np.minimum(likelihood.band[:-1, None] + np.arange(4), covariance.size - 1)
+
+    # A coefficient's dispersion is at least that of the differences beside it. Groups of equal size
+    # show no noise in their total, though their number may be random, but differences still do.
+    levels = np.ones(likelihood.size)
+    if isinstance(noise, Noise):
+        levels = noise.dispersion(lambda draw: solved(fit.factor, draw), noise.caution)
+    for beside in differences.first_spline + np.arange(order + 1)[:, None]:
+        levels[beside] = np.maximum(levels[beside], phi)
     return _Orders(
-        coefficients=fit.coefficients,
+        coefficients=fit.top.coefficients,
         covariances=covariance[near_diagonal],
-        dispersion=_dispersion_of_levels(scoring, smoothed),
-        degrees_of_freedom=sums(smoothed.freedom) + order,
-        typical_dispersion=sums(smoothed.freedom * smoothed.dispersion) / sums(smoothed.freedom),
-        log_likelihood=fit.log_likelihood,
+        dispersion=levels,
+        degrees_of_freedom=differences.sums(r) + order,
+        typical_dispersion=differences.sums(r * phi) / differences.sums(r),
+        log_likelihood=fit.top.log_likelihood,
         converged=fit.converged,
     )
-
-
-def _dispersion_of_levels(scoring: Scoring, smoothed: Smoothed) -> Array:
-    """The dispersion of each coefficient, and at least that of the differences beside it.
-
-    Groups of equal size show no noise in their total, though their number may be random. Their
-    differences still reveal how they cluster.
-    """
-    likelihood, differences, noise = scoring.likelihood, scoring.differences, smoothed.noise
-
-    def moved(draws: Array) -> Array:
-        moves = [likelihood.band.solve(smoothed.posterior.factor, draw) for draw in draws]
-        return np.sum(np.square(moves), axis=0)
-
-    phi = np.ones(likelihood.size) if noise is None else noise.dispersion(moved, noise.caution)
-    for k in range(differences.order + 1):
-        beside = differences.first_spline + k
-        phi[beside] = np.maximum(phi[beside], smoothed.dispersion)
-    return phi
 
 
 def _normalised(grid: Grid, coefficients: Array) -> Array:

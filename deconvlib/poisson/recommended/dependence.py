@@ -61,9 +61,16 @@ class Noise:
     independent: Array
     caution: float  # what Student's law adds to the variance, since groups may be few
 
-    def dispersion(self, squares: Callable[[Array], Array], caution: float = 1.0) -> Array:
-        """That of some features, given the sum of their `squares` over a set of draws."""
-        return dispersion(caution * squares(self.actual), squares(self.independent))
+    def dispersion(
+        self,
+        features: Callable[[Array], Array],
+        caution: float = 1.0,
+        pooled: Callable = np.asarray,
+    ) -> Array:
+        """That of some linear `features` of a draw, whose squares may first be `pooled`."""
+        both = self.actual, self.independent
+        actual, independent = (pooled(sum(features(draw) ** 2 for draw in draws)) for draws in both)
+        return dispersion(caution * actual, independent)
 
 
 def dispersion(actual: Array, independent: Array) -> Array:

@@ -159,10 +159,7 @@ def _fit(
             for grid, sample in zip(grids, samples, strict=True)
         ]
         dependence = np.concatenate(squares)
-    curves = list(fit_curves(likelihood, dependence, tuning))
-    if not all(curve.finite for curve in curves):
-        raise ValueError("the fit is not finite: these intervals determine no intensity")
-    return curves
+    return list(fit_curves(likelihood, dependence, tuning))
 
 
 def _by_width(problem: Problem, pooled: Curve, tuning: Tuning) -> tuple[Curve, list[Curve]]:

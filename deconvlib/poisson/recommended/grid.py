@@ -142,11 +142,8 @@ def _located(sample: Sample, domain: tuple[float, float], basis: Basis) -> tuple
     """Intervals that begin and end in the same blocks of cells become one row, at their mean."""
     a = np.broadcast_to(sample.a, sample.y.shape)
     guesses = np.searchsorted(basis.knots[1:-1], np.arange(basis.cells + 2) / basis.cells, "right")
-    ends = np.empty((2, a.size))
-    keys = np.empty(a.size, np.intp)
     median = sample.width_quantiles[50] + 1e-300
-    low, high = map(float, domain)
-    _locate(sample.y, a, median, low, high, basis.knots, guesses, ends, keys)
+    ends, keys = _locate(sample.y, a, median, np.array(domain, float), basis.knots, guesses)
     row = pd.factorize(keys, sort=True)[0]
     events = np.bincount(row, sample.counts)
     start, end = (np.bincount(row, sample.counts * side) / events for side in ends)
@@ -155,18 +152,12 @@ def _located(sample: Sample, domain: tuple[float, float], basis: Basis) -> tuple
 
 @compiled
 def _locate(
-    y: Array,
-    a: Array,
-    median: float,
-    low: float,
-    high: float,
-    knots: Array,
-    guesses: Array,
-    ends: Array,
-    keys: Array,
-) -> None:
-    """Each search for an end starts from the `guesses`, the gaps at evenly spaced points."""
+    y: Array, a: Array, median: float, domain: Array, knots: Array, guesses: Array
+) -> tuple[Array, Array]:
+    """Ends and keys. Each search starts from the `guesses`, the gaps at evenly spaced points."""
+    low, high = domain[0], domain[1]
     cells = guesses.size - 2
+    ends, keys = np.empty((2, y.size)), np.empty(y.size, np.intp)
     for i in range(y.size):
         for side in range(2):
             u = min(max((y[i] + (2 * side - 1) * a[i] - low) / (high - low), 0.0), 1 - 1e-15)
@@ -180,3 +171,4 @@ def _locate(
         block = max(np.floor(min((ends[1, i] - ends[0, i]) / _BLOCKS, most)), 1.0)
         first = np.floor((ends[0, i] - cells / 2) / block) * block
         keys[i] = 2 * cells * first + np.floor((ends[1, i] - cells / 2) / block) * block
+    return ends, keys

@@ -17,7 +17,7 @@ import numpy as np
 
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
-from deconvlib.poisson.recommended.banded import Band, ShortRows
+from deconvlib.poisson.recommended.banded import ShortRows, band_holding
 from deconvlib.poisson.recommended.grid import Grid, Spans
 from deconvlib.poisson.recommended.splines import CELLS
 
@@ -52,12 +52,12 @@ class Likelihood:
         cell = np.arange(sum(cells))
         first = self._first[np.append(self._parts.first, cell)]
         last = self._first[np.append(self._parts.last, cell)] + 3
-        self.band = Band.holding(first, last, self.size)
+        self.band = band_holding(first, last, self.size)
         self._splines = ShortRows(self._values, self._first, self.band)
         # A piece in layers is fitted alone. Its information is the sum of its layers'.
         self._layers = layers = len(grids[0].layers)
         self._own_first = self._first + self.size * (cell * layers // cell.size)
-        self._own_starts = np.append(0, np.cumsum(np.tile(np.diff(self.band.starts), layers)))
+        self._own_starts = np.append(0, np.cumsum(np.tile(np.diff(self.band), layers)))
 
     def rough_start(self) -> Array:
         """Coefficients to start from. The knots follow the events, so their density will do."""
@@ -89,14 +89,10 @@ class Likelihood:
         totals, received = share_out(self._long, self._long.weight, masses)
         # Over the intervals of more than one cell,
         # $$J = \sum_i s(I_i)\, s(I_i)^\top + \dots$$
-        rates = (self._long.weight / totals)[self._whole]
-        by_spline = np.zeros(self._own_starts.size - 1)
-        before = np.empty(self._values.shape)
-        _accumulate(masses, self._values, self._own_first, before, by_spline)
-        information = np.zeros(self._own_starts[-1])
-        cells = masses, self._values, self._own_first, before, by_spline
-        _add_corners(*self._parts[:4], rates, *cells, self._own_starts, np.empty(10), information)
-        _fill_in(self._own_starts, by_spline, np.zeros(by_spline.size), information)
+        parts = self._parts._replace(weight=(self._long.weight / totals)[self._whole])
+        information = _squared_shares(
+            parts, masses, self._values, self._own_first, self._own_starts
+        )
         # A cell that expects $m$ events more than they give it adds $m B B^\top$. That is the
         # information in its exact events, or in seeing nothing.
         if fitted is not None:
@@ -113,7 +109,7 @@ def _parts(seen: Spans, cells: int) -> tuple[Spans, Array]:
     length = (lengths / count)[whole]
     start = seen.start[whole] + length * (np.arange(whole.size) - (np.cumsum(count) - count)[whole])
     hair = 1e-9  # so that rounding takes none into the next piece
-    return Spans.between(start + hair, start + length - hair, count[whole], cells), whole
+    return Spans.between(start + hair, start + length - hair, length, cells), whole
 
 
 def _cells(grid: Grid) -> tuple[Array, Array, Array]:
@@ -124,113 +120,76 @@ def _cells(grid: Grid) -> tuple[Array, Array, Array]:
     return widths, *grid.basis.at(centres)
 
 
-def share_out(spans: Spans, counts: Array, masses: Array) -> tuple[Array, Array]:
-    """Each interval's mass, and what each cell receives when the `counts` are shared out."""
-    totals = np.empty(counts.size)
-    received = np.zeros(masses.size)
-    scratch = np.zeros((2, masses.size))
-    _share_out(*spans[:4], counts, masses, totals, received, *scratch)
-    return totals, received
-
-
 @compiled
-def _share_out(
-    first: Array,
-    last: Array,
-    head: Array,
-    tail: Array,
-    counts: Array,
-    masses: Array,
-    totals: Array,
-    received: Array,
-    running: Array,
-    changes: Array,
-) -> None:
-    """Running sums make the cost of an interval the same whatever its length."""
-    for cell in range(1, masses.size):
-        running[cell] = running[cell - 1] + masses[cell - 1]
+def share_out(spans: Spans, counts: Array, masses: Array) -> tuple[Array, Array]:
+    """Each interval's mass, and what each cell receives when the `counts` are shared out.
+
+    Running sums make the cost of an interval the same whatever its length.
+    """
+    first, last, head, tail, _ = spans
+    running = np.cumsum(masses)
+    totals = np.empty(counts.size)
+    at_ends, changes = np.zeros(masses.size), np.zeros(masses.size)
     for i in range(counts.size):
         start, end = first[i], last[i]
-        total = head[i] * masses[start] + tail[i] * masses[end]
+        totals[i] = head[i] * masses[start] + tail[i] * masses[end]
         if end > start + 1:
-            total += running[end] - running[start + 1]
-        rate = counts[i] / total
-        if end > start + 1:
-            changes[start + 1] += rate
-            changes[end] -= rate
-        received[start] += rate * head[i]
-        received[end] += rate * tail[i]
-        totals[i] = total
-    rate = 0.0
-    for cell in range(masses.size):
-        rate += changes[cell]
-        received[cell] = (received[cell] + rate) * masses[cell]
+            totals[i] += running[end - 1] - running[start]
+            changes[start + 1] += counts[i] / totals[i]
+            changes[end] -= counts[i] / totals[i]
+        at_ends[start] += head[i] * counts[i] / totals[i]
+        at_ends[end] += tail[i] * counts[i] / totals[i]
+    return totals, (at_ends + np.cumsum(changes)) * masses
 
 
 @compiled
-def _accumulate(masses: Array, values: Array, first: Array, before: Array, totals: Array) -> None:
-    r"""Each spline's mass $M_j = \int B_j \lambda$, and how much of it lies before each cell."""
+def _squared_shares(spans: Spans, masses: Array, values: Array, first: Array, band: Array) -> Array:
+    r"""$\sum_i s(I_i)\, s(I_i)^\top$, at a cost that does not grow with an interval's length."""
+    # Each spline's mass $M_j = \int B_j \lambda$, and how much of it lies before each cell.
+    whole, before = np.zeros(band.size - 1), np.empty(values.shape)
     for cell in range(masses.size):
         for k in range(4):
-            before[cell, k] = totals[first[cell] + k]
-            totals[first[cell] + k] += masses[cell] * values[cell, k]
+            before[cell, k] = whole[first[cell] + k]
+            whole[first[cell] + k] += masses[cell] * values[cell, k]
 
-
-@compiled
-def _add_corners(
-    first: Array,
-    last: Array,
-    head: Array,
-    tail: Array,
-    rates: Array,
-    masses: Array,
-    values: Array,
-    first_spline: Array,
-    before: Array,
-    by_spline: Array,
-    starts: Array,
-    steps: Array,
-    corners: Array,
-) -> None:
-    r"""An interval holds a fraction $f_j$ of $M_j$, which is 0 or 1 except near its two ends.
-
-    So $f$ has at most ten steps $\Delta f$, and $f_j f_k = -\sum_{p \le j} \sum_{q > k} \Delta f_p
-    \Delta f_q$ for $j \le k$. We note each product in its corner, whatever the interval's length.
-    """
+    # An interval holds a fraction $f_j$ of $M_j$, which is 0 or 1 except near its two ends. So $f$
+    # has at most ten steps $\Delta f$, and for $j \le k$,
+    # $$f_j f_k = -\sum_{p \le j} \sum_{q > k} \Delta f_p \Delta f_q.$$
+    # We note each product in its corner of the matrix.
+    starts, ends, head, tail, rates = spans
+    matrix, steps = np.zeros(band[-1]), np.empty(10)
     for i in range(rates.size):
-        start, end = first[i], last[i]
-        low, high = first_spline[start], first_spline[end]
+        start, end = starts[i], ends[i]
+        low, high = first[start], first[end]
         skipped = max(high - low - 5, 0)
         count = high - low + 5 - skipped
-        total = 1e-300
+        total, previous = 1e-300, 0.0
         for j in range(low + 5, low + 5 + skipped):
-            total += by_spline[j]
-        previous = 0.0
+            total += whole[j]
         for p in range(count - 1):
             j = low + p + skipped * (p > 4)
-            held = by_spline[j]
+            held = whole[j]
             if j >= high:
                 held = before[end, j - high] + tail[i] * masses[end] * values[end, j - high]
             if p < 4:
                 held -= before[start, p] + (1 - head[i]) * masses[start] * values[start, p]
             total += max(held, 0.0)
-            fraction = max(held, 0.0) / by_spline[j]
+            fraction = max(held, 0.0) / whole[j]
             steps[p] = fraction - previous
             previous = fraction
         steps[count - 1] = -previous
         for p in range(count - 1):
-            column = starts[low + p + skipped * (p > 4)] - p - 1
+            column = band[low + p + skipped * (p > 4)] - p - 1
             factor = steps[p] * rates[i] / total
             for q in range(p + 1, count):
-                corners[column + q + skipped * (p <= 4 < q)] -= factor * steps[q]
+                matrix[column + q + skipped * (p <= 4 < q)] -= factor * steps[q]
 
-
-@compiled
-def _fill_in(starts: Array, masses: Array, running: Array, matrix: Array) -> None:
-    """Sum the corners that bear on each entry, and multiply by $M_j M_k$."""
-    for j in range(masses.size):
+    # Sum the corners that bear on each entry, and multiply by $M_j M_k$.
+    running = np.zeros(whole.size)
+    for j in range(whole.size):
         later = 0.0
-        for k in range(starts[j + 1] - starts[j] - 1, -1, -1):
-            later += matrix[starts[j] + k]
+        for k in range(band[j + 1] - band[j] - 1, -1, -1):
+            later += matrix[band[j] + k]
             running[j + k] += later
-            matrix[starts[j] + k] = running[j + k] * masses[j] * masses[j + k]
+            matrix[band[j] + k] = running[j + k] * whole[j] * whole[j + k]
+    return matrix

@@ -13,6 +13,7 @@ Few events, wide intervals and coarse classes all lower that count. See
 import numpy as np
 
 from deconvlib._arrays import Array
+from deconvlib.poisson.recommended.banded import factorised
 from deconvlib.poisson.recommended.curve import Curve
 from deconvlib.poisson.recommended.likelihood import Likelihood
 from deconvlib.poisson.recommended.scoring import Scoring
@@ -43,7 +44,9 @@ def resolution_at_knots(curve: Curve) -> Array:
         information = likelihood.information(supposed, fitted)
         # Events that are worth $1 / \phi$ each do as much against a prior $\phi$ times stiffer.
         variances = _ROUGHNESS / (width * phi)
-        factor = likelihood.band.factor(information + scoring.differences.rows.gram(1 / variances))
+        factor = factorised(
+            information + scoring.differences.rows.gram(1 / variances), likelihood.band
+        )
         paid = np.append(0, np.cumsum(freedom(scoring, factor, variances)))
         # The middle half stands for the whole, so that a peak with nothing beside it is judged too.
         count = 2 * np.ptp(

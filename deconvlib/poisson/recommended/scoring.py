@@ -6,13 +6,12 @@ scoring* is Newton's method with the information $J$ for the curvature of the `l
 the top, $(J + P)^{-1}$ is the covariance of $\beta$.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from deconvlib._arrays import Array
-from deconvlib.poisson.recommended.banded import ShortRows
+from deconvlib.poisson.recommended.banded import Factor, ShortRows, factorised, solved
 from deconvlib.poisson.recommended.likelihood import Likelihood
 
 _STEP_SD = 5.0  # a faint prior on steps between coefficients: a lone event has no best fit without
@@ -43,27 +42,25 @@ class Differences:
         return np.add.reduceat(values, self._starts)
 
 
-@dataclass(frozen=True, eq=False)
-class Posterior:
-    """Where the climb has reached."""
+class Point(NamedTuple):
+    """Some coefficients, and what the likelihood says of them."""
 
     coefficients: Array
     masses: Array  # of the cells
-    differences: Array  # the d_j
-    variances: Array  # the v_j
-    information: Array  # J, near the coefficients
-    factor: Array  # of J + P
     log_likelihood: Array  # of each piece
-    converged: Array  # for each piece
-
-
-class _Point(NamedTuple):
-    coefficients: Array
-    masses: Array
-    log_likelihood: Array
     score: Array
-    d: Array
+    differences: Array  # the d_j
     steps: Array  # from each coefficient to the next one of its piece
+
+
+class Posterior(NamedTuple):
+    """Where the climb has reached."""
+
+    top: Point
+    variances: Array  # the v_j
+    information: Array  # J, near the top
+    factor: Factor  # of J + P
+    converged: Array  # for each piece
 
 
 class Scoring:
@@ -76,89 +73,65 @@ class Scoring:
         first = np.flatnonzero(self._same_piece)
         steps = ShortRows(np.tile([-1.0, 1.0], (first.size, 1)), first, likelihood.band)
         self._faint_prior = steps.gram(np.full(first.size, 1 / _STEP_SD**2))
-        self._settled = _SETTLED * (1 + np.diff(likelihood.first_spline) / 1000)
-        self._last: _Point | None = None
 
     def penalty(self, variances: Array) -> Array:
         """$P$, within the band."""
         return self._faint_prior + self.differences.rows.gram(1 / variances)
 
+    def at(self, coefficients: Array) -> Point:
+        """Evaluate the likelihood."""
+        masses = self.likelihood.masses(coefficients)
+        d = self.differences.rows.matrix @ coefficients
+        steps = np.append(np.diff(coefficients) * self._same_piece, 0)
+        return Point(coefficients, masses, *self.likelihood.value_and_score(masses), d, steps)
+
     def improve(
-        self,
-        coefficients: Array,
-        variances: Array,
-        steps: int = 1,
-        information: Array | None = None,
+        self, point: Point, variances: Array, steps: int = 1, information: Array | None = None
     ) -> Posterior:
         """Take up to so many steps. A piece stops once it has next to nothing left to gain.
 
         A recent `information` may be given, to start with.
         """
         likelihood = self.likelihood
-        band = likelihood.band
         variances = np.maximum(variances, _LEAST_VARIANCE * self.differences.unit)
         penalty = self.penalty(variances)
-        point = self._point(coefficients)
-        if information is None:
-            information = likelihood.information(point.masses)
-        factor = band.factor(information + penalty)
-        for step in range(steps):
-            if step % _STEPS_PER_INFORMATION == _STEPS_PER_INFORMATION - 1:
+        information = likelihood.information(point.masses) if information is None else information
+        factor = factorised(information + penalty, likelihood.band)
+        for step in range(1, steps + 1):
+            if step % _STEPS_PER_INFORMATION == 0:
                 information = likelihood.information(point.masses)
-                factor = band.factor(information + penalty)
-            gradient = self._gradient(point, variances)
+                factor = factorised(information + penalty, likelihood.band)
             # $$\Delta\beta = (J + P)^{-1}(\nabla\ell - P\beta)$$
-            move = band.solve(factor, gradient)
+            gradient = point.score - self.differences.rows.transposed @ (
+                point.differences / variances
+            )
+            gradient += np.diff(point.steps, prepend=0) / _STEP_SD**2
+            move = solved(factor, gradient)
             gain = np.add.reduceat(move * gradient, likelihood.first_spline[:-1]) / 2
-            converged = gain < self._settled
+            converged = gain < _SETTLED * (1 + np.diff(likelihood.first_spline) / 1000)
             if converged.all():
                 break
-            move[converged[likelihood.piece]] = 0
-            point = self._line_search(point, move, variances, gain * ~converged)
-        self._last = point
-        return Posterior(
-            point.coefficients,
-            point.masses,
-            point.d,
-            variances,
-            information,
-            factor,
-            point.log_likelihood,
-            converged,
-        )
+            point = self._line_search(point, move, 1.0 * ~converged, variances, gain)
+        return Posterior(point, variances, information, factor, converged)
 
-    def _line_search(self, point: _Point, move: Array, variances: Array, promised: Array) -> _Point:
-        """Halve each piece's step until it gains a fair part of what it promised."""
+    def _line_search(
+        self, point: Point, move: Array, size: Array, variances: Array, gain: Array
+    ) -> Point:
+        """Halve the `size` of each piece's step until it gets a part of the promised `gain`."""
         objective = self._objective(point, variances)
-        size = np.ones(objective.size)
-        for _ in range(_HALVINGS):
-            trial = self._point(point.coefficients + size[self.likelihood.piece] * move)
+        for halvings in range(_HALVINGS + 1):
+            trial = self.at(point.coefficients + size[self.likelihood.piece] * move)
             gained = self._objective(trial, variances) - objective
-            short = ~(gained >= size * promised / 4 - 1e-11 * np.abs(objective) - 1e-8)
+            short = ~(gained >= size * gain / 4 - 1e-11 * np.abs(objective) - 1e-8)
             if not short.any():
-                return trial
-            size[short] /= 2
-        size[short] = 0
-        return self._point(point.coefficients + size[self.likelihood.piece] * move)
+                break
+            size[short] *= 1 / 2 if halvings + 1 < _HALVINGS else 0
+        return trial
 
-    def _point(self, coefficients: Array) -> _Point:
-        if self._last is not None and self._last.coefficients is coefficients:
-            return self._last
-        masses = self.likelihood.masses(coefficients)
-        value, score = self.likelihood.value_and_score(masses)
-        steps = np.zeros(coefficients.size)
-        steps[:-1] = (coefficients[1:] - coefficients[:-1]) * self._same_piece
-        return _Point(
-            coefficients, masses, value, score, self.differences.rows.matrix @ coefficients, steps
-        )
-
-    def _objective(self, point: _Point, variances: Array) -> Array:
+    def _objective(self, point: Point, variances: Array) -> Array:
         r"""For each piece, $\ell(\beta) - \frac12 \sum_j d_j^2 / v_j$, with the faint prior."""
         steps = np.add.reduceat(point.steps**2, self.likelihood.first_spline[:-1]) / _STEP_SD**2
-        return point.log_likelihood - (self.differences.sums(point.d**2 / variances) + steps) / 2
-
-    def _gradient(self, point: _Point, variances: Array) -> Array:
-        gradient = point.score - self.differences.rows.transposed @ (point.d / variances)
-        gradient += point.steps / _STEP_SD**2
-        gradient[1:] -= point.steps[:-1] / _STEP_SD**2
-        return gradient
+        return (
+            point.log_likelihood
+            - (self.differences.sums(point.differences**2 / variances) + steps) / 2
+        )

@@ -122,9 +122,7 @@ class Basis:
     def at(self, u: Array) -> tuple[Array, Array]:
         """The values of the four splines that are not zero at each u, and the first one's index."""
         first = np.searchsorted(self.knots[1:-1], u, side="right")
-        values = np.zeros((u.size, 4))
-        _de_boor(u, first, self.padded_knots, values)
-        return values, first
+        return _de_boor(u, first, self.padded_knots), first
 
     def differences(self, order: int) -> Array:
         """Weights for that derivative's coefficients, scaled so squares sum to an integral."""
@@ -140,11 +138,11 @@ class Basis:
 
 
 @compiled
-def _de_boor(u: Array, first: Array, t: Array, values: Array) -> None:
+def _de_boor(u: Array, first: Array, t: Array) -> Array:
     """Raise the degree from 0 to 3: each spline is shared between the two of the next degree."""
+    values = np.ones((u.size, 4))
     for i in range(u.size):
         gap = first[i] + 3
-        values[i, 0] = 1.0
         for degree in range(1, 4):
             carried = 0.0
             for k in range(degree):
@@ -153,3 +151,4 @@ def _de_boor(u: Array, first: Array, t: Array, values: Array) -> None:
                 values[i, k] = carried + (high - u[i]) * part
                 carried = (u[i] - low) * part
             values[i, degree] = carried
+    return values

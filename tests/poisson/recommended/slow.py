@@ -7,10 +7,10 @@ X = (np.arange(4000) + 0.5) / 4000
 
 
 def dense(band, matrix):
-    size = band.starts.size - 1
+    size = band.size - 1
     full = np.zeros((size, size))
     for j in range(size):
-        column = matrix[band.starts[j] : band.starts[j + 1]]
+        column = matrix[band[j] : band[j + 1]]
         full[j : j + column.size, j] = full[j, j : j + column.size] = column
     return full
 

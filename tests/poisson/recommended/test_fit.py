@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from deconvlib import datasets, fit_intensity, poisson
-from deconvlib.poisson.recommended import smoothing, widths
-from deconvlib.poisson.recommended.curve import Curve
+from deconvlib.poisson.recommended import curve, smoothing, widths
 
 X = (np.arange(400) + 0.5) / 400
 STEPS = poisson.Intensity(
@@ -128,7 +127,7 @@ def test_a_search_cut_short_says_so(monkeypatch):
 
 
 def test_a_fit_that_is_not_finite_is_an_error(monkeypatch):
-    monkeypatch.setattr(Curve, "finite", False)
+    monkeypatch.setattr(curve, "inverted", lambda factor: np.nan * factor[0])
     with pytest.raises(ValueError, match="not finite"):
         fit_intensity([1, 2, 3], 1)
 
@@ -141,7 +140,7 @@ def test_widths_that_drift_with_position_leave_no_seams(rng, monkeypatch):
     y = x + a * rng.uniform(-1, 1, x.size)
     fit = fit_intensity(y, a, window=(0, 1), n=x.size, edges="support")
     assert "depend on position" in fit.summary()
-    seamed = sum(curve(X) for curve in chances.call_args[0][0]) / x.size
+    seamed = sum(each(X) for each in chances.call_args[0][0]) / x.size
     assert np.linalg.norm(fit(X) - 1) < np.linalg.norm(seamed - 1) / 2
 
 

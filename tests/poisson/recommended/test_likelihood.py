@@ -103,7 +103,7 @@ def test_scoring_reaches_the_optimum_of_the_literal_objective(rng, order):
     likelihood, basis = likelihood_of(y, a)
     scoring = Scoring(likelihood, order)
     variances = 30.0 ** (order + rng.random(basis.size - order))
-    fit = scoring.improve(likelihood.rough_start(), variances, steps=60)
+    fit = scoring.improve(scoring.at(likelihood.rough_start()), variances, steps=60)
     splines, blurred = slow.splines(basis), slow.blur(y, a)
     penalty = slow.dense(likelihood.band, scoring.penalty(variances))
     root = np.linalg.inv(np.linalg.cholesky(penalty + np.eye(basis.size))).T  # evens out the scales
@@ -117,7 +117,7 @@ def test_scoring_reaches_the_optimum_of_the_literal_objective(rng, order):
 
     best = optimize.minimize(loss, np.linalg.solve(root, np.full(basis.size, 4.0)), jac=True)
     assert fit.converged.all()
-    assert loss(np.linalg.solve(root, fit.coefficients))[0] == pytest.approx(best.fun, abs=0.02)
+    assert loss(np.linalg.solve(root, fit.top.coefficients))[0] == pytest.approx(best.fun, abs=0.02)
 
 
 def test_exposure_matches_the_chance_of_being_kept(rng):
