@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -31,9 +32,12 @@ def compiled(function: Function) -> Function:
 class _OptionalCache(FunctionCache):
     """A cache that costs only time when its disk is full or a file in it is damaged."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(*arguments)
+            # numba's own method first loads its whole compiler, which takes longer than most fits.
+            # A loop that is already compiled needs only the allocator.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling damaged bytes can raise anything
             with suppress(OSError):
                 self.flush()  # so that the loop is saved afresh

@@ -95,7 +95,7 @@ def blocks(stream: io.TextIOWrapper, path: FileName) -> Iterator[tuple[int, str]
     """Whole lines, with the number of the first, in blocks that grow to about a megabyte."""
     first = 1
     size = 0
-    while text := stream.read(min(2**14 + size, MAX_LINE_BYTES)):
+    while text := stream.read(min(2**14 + 8 * size, MAX_LINE_BYTES)):
         text += stream.readline(MAX_LINE_BYTES + 1)
         if '"' in text and text.count('"') % 2:  # a quoted cell may go on in the next lines
             text += _through_next_quote(stream)

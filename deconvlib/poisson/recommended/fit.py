@@ -27,7 +27,7 @@ from deconvlib.poisson.recommended.splines import CELLS, Basis
 
 TUNING = Tuning()
 _BATCH = 5000  # splines fitted at once: enough to hide Python's overhead, and within the cache
-_REFINEMENTS = 3  # at most; each goes straight to the scale that the check found
+_REFINEMENTS = 2  # at most; each goes straight to the scale that the check found
 
 
 def fit_intensity(

@@ -121,13 +121,22 @@ def _cells(grid: Grid) -> tuple[Array, Array, Array]:
 
 
 @compiled
+def _running_sums(values: Array) -> Array:
+    """numba's own would load its linear algebra, at every start."""
+    sums = values.copy()
+    for i in range(1, sums.size):
+        sums[i] += sums[i - 1]
+    return sums
+
+
+@compiled
 def share_out(spans: Spans, counts: Array, masses: Array) -> tuple[Array, Array]:
     """Each interval's mass, and what each cell receives when the `counts` are shared out.
 
     Running sums make the cost of an interval the same whatever its length.
     """
     first, last, head, tail, _ = spans
-    running = np.cumsum(masses)
+    running = _running_sums(masses)
     totals = np.empty(counts.size)
     at_ends, changes = np.zeros(masses.size), np.zeros(masses.size)
     for i in range(counts.size):
@@ -139,7 +148,7 @@ def share_out(spans: Spans, counts: Array, masses: Array) -> tuple[Array, Array]
             changes[end] -= counts[i] / totals[i]
         at_ends[start] += head[i] * counts[i] / totals[i]
         at_ends[end] += tail[i] * counts[i] / totals[i]
-    return totals, (at_ends + np.cumsum(changes)) * masses
+    return totals, (at_ends + _running_sums(changes)) * masses
 
 
 @compiled

@@ -15,7 +15,8 @@ $\kappa$.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import linalg, sparse, special
+import scipy  # which loads its linear algebra only if a mass is asked for
+from scipy import sparse, special
 
 from deconvlib._arrays import Array
 from deconvlib.poisson.recommended.banded import short_rows
@@ -101,7 +102,7 @@ class _RoughFit:
             weighted.data *= (rates / masses)[weighted.indices]
             curvature = _lower_band(weighted @ intervals)
             curvature[0] *= 1 + 1e-13  # or an emptied bin beside a full one takes all the digits
-            move = linalg.solveh_banded(curvature, gradient, lower=True)
+            move = scipy.linalg.solveh_banded(curvature, gradient, lower=True)
             if barrier == _BARRIER and move @ gradient < 1e-3:
                 in_bins = masses[self._is_bin]
                 return counts @ np.log(masses) - self.exposure @ in_bins, in_bins @ self.inside
