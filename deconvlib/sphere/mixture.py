@@ -63,7 +63,8 @@ class Pilot:
     def beyond_cap(self, z: Array) -> Array:
         """Which rows lie in directions where the sphere has no points, if it is only a cap."""
         below_peak = lengths(self.pole) - unit_vectors(z - self.sphere.center) @ self.pole
-        return (self.even == 0) & (below_peak > 4**2 / 2)  # sds; an even cap ends at 2
+        is_cap = self.even == 0 and self.clutter > 0
+        return is_cap & (below_peak > 4**2 / 2)  # sds; an even cap ends at 2
 
     def inliers(self, z: Array) -> Array:
         """The points that are not clutter."""

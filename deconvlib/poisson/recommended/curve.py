@@ -13,13 +13,7 @@ import numpy as np
 from scipy import special
 
 from deconvlib._arrays import Array, gauss_legendre
-from deconvlib.poisson.recommended.banded import (
-    factorised,
-    inverted,
-    short_rows,
-    solved,
-    sparse_rows,
-)
+from deconvlib.poisson.recommended import banded
 from deconvlib.poisson.recommended.dependence import Dependence, InGroups, Noise
 from deconvlib.poisson.recommended.grid import Grid
 from deconvlib.poisson.recommended.likelihood import Likelihood
@@ -63,7 +57,7 @@ class Curve:
         products = values[:, j] * values[:, k] * np.where(j == k, 1, 2)
         covariances = self.covariances.reshape(-1, self.weights.size)
         places = 4 * first[:, None] + (4 * j + k - j)
-        log_variances = sparse_rows(products, places, len(covariances)) @ covariances
+        log_variances = banded.sparse_rows(products, places, len(covariances)) @ covariances
         phi = np.interp(u, self.grid.basis.knots, self.dispersion[1:-1])
         # The mean of the variances, and that of the means: the band is wide where orders disagree.
         within = phi * ((estimates**2 * log_variances) @ self.weights)
@@ -77,15 +71,13 @@ class Curve:
         local = float(self.dispersion[splines].mean())
         if self.noise is None:
             return local
-        return max(
-            float(self.noise.dispersion(lambda draw: draw[splines].sum(), self.noise.caution)),
-            local,
-        )
+        total = self.noise.dispersion(lambda draw: draw[splines].sum(), self.noise.caution)
+        return max(float(total), local)
 
 
 def _estimates(coefficients: Array, values: Array, first: Array) -> Array:
     """Each order's intensity, where the four splines from `first` on have these `values`."""
-    logs = short_rows(values, first, len(coefficients)) @ coefficients
+    logs = banded.short_rows(values, first, len(coefficients)) @ coefficients
     return np.exp(logs.clip(-200, 200))
 
 
@@ -147,14 +139,15 @@ def _fit_order(
     # they are near zero, the variance that lets a few slow waves into the fit.
     waves = (np.pi * tuning.waves) ** (2 * order) / likelihood.counts
     plausible = tuning.doubt * fit.variances + waves[differences.piece]
-    covariance = inverted(factorised(fit.information + scoring.penalty(plausible), likelihood.band))
+    precision = fit.information + scoring.penalty(plausible)
+    covariance = banded.inverted(banded.factorised(precision, likelihood.band))
     near_diagonal = np.minimum(likelihood.band[:-1, None] + np.arange(4), covariance.size - 1)
 
     # A coefficient's dispersion is at least that of the differences beside it. Groups of equal size
     # show no noise in their total, though their number may be random, but differences still do.
     levels = np.ones(likelihood.size)
     if isinstance(noise, Noise):
-        levels = noise.dispersion(lambda draw: solved(fit.factor, draw), noise.caution)
+        levels = noise.dispersion(lambda draw: banded.solved(fit.factor, draw), noise.caution)
     for beside in differences.first_spline + np.arange(order + 1)[:, None]:
         levels[beside] = np.maximum(levels[beside], phi)
     return _Orders(

@@ -90,9 +90,8 @@ class Likelihood:
         # Over the intervals of more than one cell,
         # $$J = \sum_i s(I_i)\, s(I_i)^\top + \dots$$
         parts = self._parts._replace(weight=(self._long.weight / totals)[self._whole])
-        information = _squared_shares(
-            parts, masses, self._values, self._own_first, self._own_starts
-        )
+        splines = self._values, self._own_first, self._own_starts
+        information = _squared_shares(parts, masses, *splines)
         # A cell that expects $m$ events more than they give it adds $m B B^\top$. That is the
         # information in its exact events, or in seeing nothing.
         if fitted is not None:

@@ -44,9 +44,8 @@ def resolution_at_knots(curve: Curve) -> Array:
         information = likelihood.information(supposed, fitted)
         # Events that are worth $1 / \phi$ each do as much against a prior $\phi$ times stiffer.
         variances = _ROUGHNESS / (width * phi)
-        factor = factorised(
-            information + scoring.differences.rows.gram(1 / variances), likelihood.band
-        )
+        penalty = scoring.differences.rows.gram(1 / variances)
+        factor = factorised(information + penalty, likelihood.band)
         paid = np.append(0, np.cumsum(freedom(scoring, factor, variances)))
         # The middle half stands for the whole, so that a peak with nothing beside it is judged too.
         count = 2 * np.ptp(

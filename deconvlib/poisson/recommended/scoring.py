@@ -102,10 +102,8 @@ class Scoring:
                 information = likelihood.information(point.masses)
                 factor = factorised(information + penalty, likelihood.band)
             # $$\Delta\beta = (J + P)^{-1}(\nabla\ell - P\beta)$$
-            gradient = point.score - self.differences.rows.transposed @ (
-                point.differences / variances
-            )
-            gradient += np.diff(point.steps, prepend=0) / _STEP_SD**2
+            pull = self.differences.rows.transposed @ (point.differences / variances)
+            gradient = point.score - pull + np.diff(point.steps, prepend=0) / _STEP_SD**2
             move = solved(factor, gradient)
             gain = np.add.reduceat(move * gradient, likelihood.first_spline[:-1]) / 2
             converged = gain < _SETTLED * (1 + np.diff(likelihood.first_spline) / 1000)
@@ -131,7 +129,5 @@ class Scoring:
     def _objective(self, point: Point, variances: Array) -> Array:
         r"""For each piece, $\ell(\beta) - \frac12 \sum_j d_j^2 / v_j$, with the faint prior."""
         steps = np.add.reduceat(point.steps**2, self.likelihood.first_spline[:-1]) / _STEP_SD**2
-        return (
-            point.log_likelihood
-            - (self.differences.sums(point.differences**2 / variances) + steps) / 2
-        )
+        squares = self.differences.sums(point.differences**2 / variances)
+        return point.log_likelihood - (squares + steps) / 2

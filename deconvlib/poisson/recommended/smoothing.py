@@ -65,9 +65,8 @@ def smooth(
         links = np.exp(-(r[1:] + r[:-1]) / (2 * tuning.reach)) * (np.diff(differences.piece) == 0)
         near = partial(_fading_sums, links)
         if dependence is not None and done % _ROUNDS_PER_DISPERSION == 0:
-            noise = (
-                dependence.noise(fit.top.masses) if isinstance(dependence, InGroups) else dependence
-            )
+            masses = fit.top.masses
+            noise = dependence.noise(masses) if isinstance(dependence, InGroups) else dependence
             phi = _dispersion(scoring, fit, noise, near)
         squares = fit.top.differences**2 / (phi * v)
         # $$\tau \leftarrow \tau\, \frac{\sum_j d_j^2 / \phi_j v_j^2}{\sum_j r_j / v_j}$$

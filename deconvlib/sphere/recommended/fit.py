@@ -53,7 +53,8 @@ def estimate(scene: Scene, method: Method) -> tuple[Solution, str]:
     moments = helmholtz_solution(scene)
     if blur < _MODERATE and not scene.pilot.clutter and not scene.narrow:
         geometric = geometric_solution(scene)
-        if geometric.variance < moments.variance:
+        # Under noise that is not round and Gaussian, its bias is less well known than it says.
+        if geometric.variance * (2 if np.ptp(moments.noise_sd) else 1) < moments.variance:
             return geometric, "less its bias, it is surer here than the moments"
     return moments, "a sphere, where least squares would be biased"
 

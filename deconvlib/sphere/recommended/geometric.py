@@ -58,7 +58,7 @@ def geometric_solution(scene: Scene, *, plain: bool = False) -> Solution:
     bias = share * sphere.radius
     # Noise that is not round also slides the points along, for as much again. The lever on the
     # radius is 1 for a whole sphere, where only the series' next term is in doubt.
-    doubt = bias**2 * (plain + 2 * (1 - 1 / lever[0, 0]) + (2 * share) ** 2) * lever
+    doubt = bias**2 * (plain / 2 + 2 * (1 - 1 / lever[0, 0]) + (2 * share) ** 2) * lever
     doubt += _rounding_variance(z - sphere.center, scene.rounding, variance) * lever
     if not plain and bias > np.sqrt(sampling[0, 0]) / 4:  # a smaller one adds under 3% to the error
         sphere = Sphere(sphere.radius - bias, sphere.center)

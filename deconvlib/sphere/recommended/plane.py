@@ -45,9 +45,8 @@ class Plane:
     def through(cls, y: Array, normal: Array | None = None) -> "Plane":
         """The least-squares plane, or the best one with a given `normal`."""
         origin = y[0] + np.mean(y - y[0], axis=0)
-        normal = (
-            np.linalg.eigh((y - origin).T @ (y - origin))[1][:, 0] if normal is None else normal
-        )
+        if normal is None:
+            normal = np.linalg.eigh((y - origin).T @ (y - origin))[1][:, 0]
         steepest = np.abs(normal).argmax()
         normal = normal * np.sign(normal[steepest])
         # The noise's coordinates are independent along the data's axes, so stay close to those.
@@ -145,15 +144,12 @@ def _thin_ring(y: Array, scatter: float) -> SpaceRing | None:
     # A small cap is as flat, but fills a disc. A few of its points can look hollow by chance.
     residuals = pilot.sphere.residuals(pilot.inliers(w))
     extent = min(pilot.sphere.radius, np.sqrt(2 * np.linalg.eigvalsh(w.T @ w / n)[-1]))
-    hollow = (
-        residuals @ residuals
-        < (len(residuals) - 3) * ((1 - 2 / np.sqrt(n)) * _SHADOW * extent) ** 2
-    )
+    widest = (1 - 2 / np.sqrt(n)) * _SHADOW * extent
+    hollow = residuals @ residuals < (len(residuals) - 3) * widest**2
     if not hollow or len(near) < 7 or _heights_tell(plane, near)[0]:
         return None
-    return SpaceRing(
-        plane, plane.lifted(pilot.sphere), True, "the ring is no thicker than its noise"
-    )
+    why = "the ring is no thicker than its noise"
+    return SpaceRing(plane, plane.lifted(pilot.sphere), True, why)
 
 
 def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:

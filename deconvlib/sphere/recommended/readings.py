@@ -41,10 +41,8 @@ def other_readings(scene: Scene, method: str) -> Readings:
     both_fit = breadth**2 < _UNEQUAL * special.fdtri(spare, spare, 0.95) * noise**2
     if both_fit and (scene.narrow or scene.one_sided):
         least = Sphere(np.sqrt(max(scene.spread**2 - d * breadth**2, 1e-12)), middle)
-        readings["the points are little broader than their noise, so many spheres fit"] = [
-            least,
-            flat,
-        ]
+        why = "the points are little broader than their noise, so many spheres fit"
+        readings[why] = [least, flat]
     if (ring := scene.ring) and ring.circle and not ring.certain:
         readings[ring.why] = [ring.circle]
     if scene.pilot.rival and method == "geometric":  # the others judge strays for themselves

@@ -52,9 +52,8 @@ class Solution:
         effect, units = np.ones(len(self.sampling)), np.inf
         if scene.units is not None:
             rows = scene.on_sphere > 0.5
-            effect, units = design_effect(
-                sphere, scene.z[rows], scene.weights[rows], scene.units[rows]
-            )
+            columns = scene.z, scene.weights, scene.units
+            effect, units = design_effect(sphere, *(column[rows] for column in columns))
         sampling = self.sampling * np.sqrt(np.outer(effect, effect))
         total = scene.cloud.scale**2 * (sampling + self.doubt + harm)
         if plane := scene.plane:

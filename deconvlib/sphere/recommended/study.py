@@ -125,9 +125,8 @@ def fit_spheres(
     units = None if groups is None else group_numbers(groups, len(y))
     rings = [(y[own], None if units is None else units[own]) for own in rows]
     fit = partial(ring_row, method=method, shape=shape)
-    records = list(
-        side_by_side(fit, rings, len(rings), workers, len(rings) >= _FOR_WORKERS, progress)
-    )
+    many = len(rings) >= _FOR_WORKERS
+    records = list(side_by_side(fit, rings, len(rings), workers, many, progress))
     table = pd.DataFrame(records, index=pd.Index(list(names), name="label"))
     if "radius" not in table:
         cause = f"{table.index.tolist()[0]!r} was {table['left_out'].iloc[0]}"
@@ -142,6 +141,7 @@ def ring_row(points: Array, groups: Array | None, **options: Any) -> dict[str, A
     except (ValueError, ArithmeticError) as error:
         return {"points": len(points), "left_out": f"not fitted: {error}"}
     low, high = fit.radius_interval()
+    normal = np.empty(0) if fit.normal is None else fit.normal
     objections = {
         "not one sphere": fit.misfit.not_one_sphere,
         "no sphere is resolved": fit.misfit.unresolved,
@@ -154,9 +154,7 @@ def ring_row(points: Array, groups: Array | None, **options: Any) -> dict[str, A
         "low": low,
         "high": high,
         **{f"center_{j}": value for j, value in enumerate(fit.center)},
-        **{
-            f"normal_{j}": value for j, value in enumerate([] if fit.normal is None else fit.normal)
-        },
+        **{f"normal_{j}": value for j, value in enumerate(normal)},
         "noise_sd": np.sqrt(np.mean(fit.noise_sd**2)),
         "clutter": fit.clutter,
         "method": fit.method,
@@ -180,11 +178,9 @@ def pooled_study(table: pd.DataFrame) -> SphereStudy:
     weights = np.zeros(len(table))
     pool = pooling.Pool(float(table["radius"].median()), np.inf, np.nan, np.empty(0))
     bias = np.inf
+    radii, errors = table[["radius", "radius_se"]].to_numpy()[counts].T
     if counts.any():
-        radii, errors, doubts, points = (
-            table[["radius", "radius_se", "doubt", "points"]][counts].to_numpy().T
-        )
-        pool = pooling.pool(radii, errors, points)
+        pool = pooling.pool(radii, errors, sizes.to_numpy()[counts])
         weights[counts] = pool.shares
     if share(counts) >= _LEAST_POOLED:
         # Three biases are too small to matter for one ring. On an arc it is the curvature that is
@@ -193,7 +189,7 @@ def pooled_study(table: pd.DataFrame) -> SphereStudy:
         # and at worst drops from one end, the rest are off by $s\,\varphi(z_p)/p$.
         passed = share((table["left_out"] == "").to_numpy())
         selection = errors * stats.norm.pdf(special.ndtri(passed)) / passed
-        bias = float(pool.shares @ (errors**2 / radii + 3 * doubts + selection))
+        bias = float(pool.shares @ (errors**2 / radii + 3 * table["doubt"][counts] + selection))
     table = table.drop(columns=["doubt", "left_out"]).assign(
         method=table["method"].fillna(""),
         converged=table["converged"].eq(True),
@@ -210,11 +206,10 @@ def _causes(table: pd.DataFrame) -> Array:
     if "normal_0" in table and (passed := causes == "").any():
         flat = table["normal_0"].notna().to_numpy()
         circles = flat[passed].mean() >= 1 / 2
-        causes[passed & (flat != circles)] = (
-            "a sphere among circles" if circles else "a circle among spheres"
-        )
-    if (alike := np.flatnonzero(causes == "")).size:
-        causes[alike[pooling.wild(*table[["radius", "radius_se"]].to_numpy()[alike].T)]] = (
-            "a wild radius"
-        )
+        cause = "a sphere among circles" if circles else "a circle among spheres"
+        causes[passed & (flat != circles)] = cause
+    alike = np.flatnonzero(causes == "")
+    if alike.size:
+        radii, errors = table[["radius", "radius_se"]].to_numpy()[alike].T
+        causes[alike[pooling.wild(radii, errors)]] = "a wild radius"
     return causes

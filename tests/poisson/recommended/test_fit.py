@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from deconvlib import datasets, fit_intensity, poisson
-from deconvlib.poisson.recommended import curve, smoothing, widths
+from deconvlib.poisson.recommended import banded, smoothing, widths
 
 X = (np.arange(400) + 0.5) / 400
 STEPS = poisson.Intensity(
@@ -127,7 +127,7 @@ def test_a_search_cut_short_says_so(monkeypatch):
 
 
 def test_a_fit_that_is_not_finite_is_an_error(monkeypatch):
-    monkeypatch.setattr(curve, "inverted", lambda factor: np.nan * factor[0])
+    monkeypatch.setattr(banded, "inverted", lambda factor: np.nan * factor[0])
     with pytest.raises(ValueError, match="not finite"):
         fit_intensity([1, 2, 3], 1)
 

@@ -47,13 +47,14 @@ def helmholtz_solution(scene: Scene) -> Solution:
     round_gaussian = merit(narrow) - merit(wide) < price(max(added, 1))
     state, search = narrow if round_gaussian else wide
 
-    square, *center = geometry(state.unknowns, d)
+    (square,), center = np.split(geometry(state.unknowns, d), [1])
     radius = unit * np.sqrt(abs(square))
     gradients = unit * slopes(geometry, state.unknowns, d) * np.r_[unit / (2 * radius), np.ones(d)]
     pulls = gradients.T @ _solver(np.r_[search.jac[:count], prior])
     # Leaving a point out moves the fit further than its term shows, as it is also part of $V$.
-    leverage = np.minimum(moments.shares * np.sum(state.terms**2, axis=0), _MAX_LEVERAGE)
-    influence = pulls[:, :count] @ state.terms * np.sqrt(moments.shares) / (1 - leverage)
+    terms = state.whitener @ state.terms
+    leverage = np.minimum(moments.shares * np.sum(terms**2, axis=0), _MAX_LEVERAGE)
+    influence = pulls[:, :count] @ terms * np.sqrt(moments.shares) / (1 - leverage)
     runner_up = (wide[0].unknowns - state.unknowns) @ gradients
     # The cumulants past the sixth bear on a share of the correction that grows with the noise.
     # A negative squared radius says nothing of the true one.
@@ -65,9 +66,7 @@ def helmholtz_solution(scene: Scene) -> Solution:
         log_variances = np.full(d, log_variances.mean())
     return Solution(
         method="helmholtz",
-        sphere=Sphere(
-            radius, moments.origin + unit * np.array(center), search.success and square > 0
-        ),
+        sphere=Sphere(radius, moments.origin + unit * center, search.success and square > 0),
         # Six cumulants only approximate the noise. If Q shows that, the moments are less sure.
         sampling=max(1, 2 * wide[1].cost / count) * influence @ influence.T,
         doubt=undetermined @ undetermined.T,

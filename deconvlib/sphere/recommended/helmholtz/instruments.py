@@ -52,28 +52,27 @@ class Instruments:
             np.multiply(y, lower, out=higher)
             higher[:, 1:] += lower[:, :-1]
         self._series = series
-        self._powers = np.cumprod([np.ones(y.shape), *[y] * _POWERS], axis=0)
+        self._powers = np.cumprod([np.ones(y.shape), *[y] * _POWERS], axis=0).swapaxes(0, 1)
 
     def terms(self, operator: Array) -> Array:
         """The `operator` applied to each test function: a row for each, and a column a point."""
-        factors = (operator * _FACTORIALS).swapaxes(1, 2) @ self._powers[:3].swapaxes(0, 1)
+        factors = (operator * _FACTORIALS).swapaxes(1, 2) @ self._powers[:, :3]
         along = np.einsum("plrji,jri->jpli", self._series, factors)
         plain = along[:, 0].sum(axis=0)
         # Along every other axis, a power of $y_j$ is a constant factor.
-        across = self._powers[1:].swapaxes(0, 1)[:, :, None] * (plain - along[:, :1])
+        across = self._powers[:, 1:, None] * (plain - along[:, :1])
         return np.r_[plain, (along[:, 1:] + across).reshape(-1, plain.shape[1])]
 
     def sums(self, weights: Array) -> Array:
         """The matrix that takes a flattened operator to the weighted sum of its `terms`."""
-        d, n = self._powers.shape[1:]
-        factors = np.r_[self._powers[0, :1], self._powers[1:].swapaxes(0, 1).reshape(-1, n)]
-        sums = np.empty((d, 3, len(factors), _LEVELS * SERIES))
+        d, _, n = self._powers.shape
+        factors = np.r_[np.ones((1, n)), self._powers[:, 1:].reshape(d * _POWERS, n)]
+        sums = np.empty((len(factors), _LEVELS, d, 3, SERIES))
         for j in range(d):
-            weighted = weights * self._powers[:3, j]
-            series = self._series[..., j, :].reshape(_POWERS + 1, -1, n)
-            sums[j] = weighted[:, None] * factors @ series[0].T
-            sums[j, :, 1 + j * _POWERS :][:, :_POWERS] = (series[1:] @ weighted.T).transpose(
-                2, 0, 1
-            )
-        sums = sums.reshape(3 * d, -1, SERIES) * _FACTORIALS
-        return sums.swapaxes(0, 1).reshape(-1, 3 * d * SERIES)
+            weighted = weights * self._powers[j, :3]
+            series = self._series[..., j, :]
+            plain = (series[0, :, None] * weighted[:, None]).reshape(_LEVELS * 3 * SERIES, n)
+            sums[:, :, j] = (factors @ plain.T).reshape(-1, _LEVELS, 3, SERIES)
+            own = slice(1 + j * _POWERS, 1 + (j + 1) * _POWERS)
+            sums[own, :, j] = (series[1:] @ weighted.T).swapaxes(2, 3)
+        return (sums * _FACTORIALS).reshape(-1, 3 * d * SERIES)

@@ -5,7 +5,7 @@ the $Q$ of {eq}`sphere-likelihood-objective`, whose penalty is $|P(\theta - \the
 moves with $\theta$, so that a small sphere cannot win merely because its moments are small.
 """
 
-from functools import lru_cache, partial, reduce
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,13 +25,13 @@ _POINTS_PER_MOMENT = 50  # with fewer, V is too rough to gain from more test fun
 _HEAVY = 1 / 3  # a scatter at which the cumulants past the last would spoil the higher degrees
 _ROWS_FOR_V = 1500  # drawn evenly, and up to as many again for their leverage
 _BOX_POINTS = 2**14  # stand for the clutter
-_BLOCK = 1000  # rows, whose series stay in the processor's cache
+_BLOCK = 500  # rows, whose series stay in the processor's cache
 _RIDGE = 1e-9  # under small noise, some test functions are nearly sums of others
 _TOLERANCE = 1e-3  # a share of Q
 
 
 class State(NamedTuple):
-    """A value of the unknowns, with the whitened terms of the rows that make $V$."""
+    """A value of the unknowns, with the terms of the rows that make $V$."""
 
     unknowns: Array
     residuals: Array  # their squares add up to Q
@@ -47,6 +47,8 @@ class Moments:
         self.d = d = scene.z.shape[1]
         self.n = scene.weights.sum()
         self.origin = scene.inliers.mean(axis=0)
+
+        # **The start** is the pilot, less the push of its noise.
         scatter = scene.scatter / pilot.sphere.radius
         center = (pilot.sphere.center - self.origin) / scene.spread
         square = (pilot.sphere.radius / scene.spread) ** 2 * max(1 - (d - 1) * scatter**2, 1 / 4)
@@ -54,50 +56,51 @@ class Moments:
         log_variances = np.full(d, 2 * np.log(scene.scatter / scene.spread))
         self.start = np.r_[quadratic, log_variances, np.zeros((ORDER - 2) * d), pilot.clutter]
 
+        # **The test functions** lie about it, and there are as many as the points can bear.
         y = (scene.inliers - self.origin) / scene.spread
         values = np.c_[lengths(y) ** 2 / 2, y] @ quadratic[:-1]
         low, middle, high = np.quantile(values, [0.1, 0.5, 0.9])
         window = _WINDOW * max((high - low) / (2 * special.ndtri(0.9)), 1e-12)
         reach = _REACH / 2 if pilot.clutter else _REACH
-        at = partial(Instruments, quadratic=np.r_[quadratic[:-1], -middle] / window, reach=reach)
+        level = np.r_[quadratic[:-1], -middle] / window
+        self._at = partial(Instruments, quadratic=level, reach=reach)
         degree = degrees(d)
         affordable = [k for k in _DEGREES if np.sum(degree <= k) * _POINTS_PER_MOMENT <= self.n]
         self.used = degree <= (max(affordable) if affordable and scatter < _HEAVY else _DEGREES[0])
 
-        # Points spread evenly over the clutter's box follow the sample's own.
+        # **The rows** are the sample's own, and then some that fill the clutter's box evenly.
         z = scene.z
         if pilot.clutter:
             z = np.r_[z, qmc.scale(qmc.Sobol(d, rng=0).random(_BOX_POINTS), *pilot.box)]
         y = (z - self.origin) / scene.spread
-        if pilot.clutter:  # on the sphere but far beyond a cap, it would seem to fix the radius
-            y[pilot.beyond_cap(z)] = np.inf
+        y[pilot.beyond_cap(z)] = np.inf  # or clutter there would seem to fix the radius
         own = np.pad(scene.weights / self.n, (0, len(z) - len(scene.z)))
         even = (own == 0) / _BOX_POINTS
 
-        def sums(weights: Array) -> Array:
-            blocks = np.array_split(
-                np.flatnonzero(weights), np.count_nonzero(weights) // _BLOCK + 1
-            )
-            return reduce(np.add, (at(y[rows]).sums(weights[rows]) for rows in blocks))[self.used]
+        # **$V$** is made from a few thousand rows. But a handful can hold most of it: those in a
+        # heavy tail, and clutter on the far side of a cap, which even the whole sample may lack. So
+        # the box stands for half of the clutter, and rows are drawn by their leverage.
+        size = max(_ROWS_FOR_V, _POINTS_PER_MOMENT // 4 * self.used.sum())
+        first = scene.few[:size]
+        self.means, self.background, leverage = self._survey(y, own, even, first)
+        shares = (own * (1 + pilot.on_sphere(z)) + pilot.clutter * even) / 2
+        chances = np.minimum(size * shares * (1 + leverage), 1)
+        taken = drawn(chances, y)
+        self.rows, self.shares = self._at(y[taken]), shares[taken] / chances[taken]
 
-        self.means = sums(own)
-        self.background = sums(even) if pilot.clutter else 0 * self.means
-
-        # $V$ is made from a few thousand rows. But a handful can hold most of it: those in a heavy
-        # tail, and clutter on the far side of a cap, which even the whole sample may lack. So the
-        # box stands for half of the clutter, and rows are drawn by their $m_i^\top V^{-1} m_i$.
-        size = max(_ROWS_FOR_V, _POINTS_PER_MOMENT // 4 * len(self.means))
-        taken = scene.few[:size]
-        self.rows, self.shares = at(y[taken]), own[taken] / own[taken].sum()
-        if len(taken) < len(y):
-            whitener = self.state(self.start).whitener
-            operator = equation.operator(self.start, d)
-            terms = (at(rows).terms(operator) for rows in np.array_split(y, len(y) // _BLOCK + 1))
-            leverage = np.hstack([np.mean((whitener @ t[self.used]) ** 2, axis=0) for t in terms])
-            shares = (own * (1 + pilot.on_sphere(z)) + pilot.clutter * even) / 2
-            chances = np.minimum(size * shares * (1 + leverage), 1)
-            taken = drawn(chances, y)
-            self.rows, self.shares = at(y[taken]), shares[taken] / chances[taken]
+    def _survey(self, y: Array, own: Array, even: Array, first: Array) -> tuple[Array, ...]:
+        r"""The sums under both weights, and each $m_i^\top V^{-1} m_i$ by the `first` rows."""
+        operator = equation.operator(self.start, self.d)
+        terms = self._at(y[first]).terms(operator)[self.used]
+        whitener = _whitener(terms, own[first] / own[first].sum())
+        sums = np.zeros((2, len(terms), operator.size))
+        leverage = np.empty(len(y))
+        for rows in np.array_split(np.arange(len(y)), len(y) // _BLOCK + 1):
+            block = self._at(y[rows])
+            leverage[rows] = np.mean((whitener @ block.terms(operator)[self.used]) ** 2, axis=0)
+            for total, weights in zip(sums, (own[rows], even[rows]), strict=True):
+                total += block.sums(weights)[self.used] if weights.any() else 0
+        return *sums, leverage
 
     def prior(self, freedom: float) -> Array:
         """$P$. It fixes the idle size of $(k, b)$, and trusts the pilot's clutter to a half."""
@@ -110,12 +113,9 @@ class Moments:
         operator = equation.operator(unknowns, self.d)
         clutter = unknowns[-1] * self.background @ operator.ravel()
         terms = self.rows.terms(operator)[self.used] - clutter[:, None]
-        # $$V = \frac1n \sum_i m_i m_i^\top$$
-        covariance = terms * self.shares @ terms.T
-        covariance += np.diag(_RIDGE * np.diag(covariance) + 1e-300)
-        whitener = linalg.lapack.dtrtri(np.linalg.cholesky(covariance), lower=1)[0]
+        whitener = _whitener(terms, self.shares)
         mean = whitener @ (self.means @ operator.ravel() - clutter)
-        return State(unknowns, np.sqrt(self.n) * mean, whitener @ terms, whitener)
+        return State(unknowns, np.sqrt(self.n) * mean, terms, whitener)
 
     def jacobian(self, state: State) -> Array:
         r"""Slopes of the residuals that give $Q$ its exact gradient.
@@ -123,13 +123,11 @@ class Moments:
         As $V$ moves too, those of $\bar m$ are averaged with weights $1 - m_i^\top V^{-1} \bar m$.
         """
         unknowns = state.unknowns
-        tilt = self.shares * (state.residuals @ state.terms) / np.sqrt(self.n)
+        tilt = self.shares * (state.residuals @ state.whitener @ state.terms) / np.sqrt(self.n)
         background = (1 - tilt.sum()) * self.background
         means = self.means - self.rows.sums(tilt)[self.used] - unknowns[-1] * background
-        slopes = (
-            means
-            @ equation.slopes(equation.operator, unknowns, self.d).reshape(-1, means.shape[1]).T
-        )
+        changes = equation.slopes(equation.operator, unknowns, self.d).reshape(unknowns.size, -1)
+        slopes = means @ changes.T
         slopes[:, -1] = -background @ equation.operator(unknowns, self.d).ravel()
         return np.sqrt(self.n) * state.whitener @ slopes
 
@@ -144,6 +142,14 @@ class Moments:
             ftol=_TOLERANCE,
         )
         return state(*result.x), result
+
+
+def _whitener(terms: Array, shares: Array) -> Array:
+    r"""A root of the inverse of $V = \frac1n \sum_i m_i m_i^\top$."""
+    scaled = terms * np.sqrt(shares)
+    covariance = scaled @ scaled.T
+    covariance += np.diag(_RIDGE * np.diag(covariance) + 1e-300)
+    return linalg.lapack.dtrtri(np.linalg.cholesky(covariance), lower=1)[0]
 
 
 def drawn(chances: Array, y: Array) -> Array:

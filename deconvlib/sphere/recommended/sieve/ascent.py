@@ -36,9 +36,8 @@ def evaluated(ring: Ring, sample: Sample, nodes: int) -> RingFit:
     """The ring as it stands."""
     value, each = scores(ring, sample, nodes, ring.free)
     pull = ring.ridge * ring.values * ring.free
-    return RingFit(
-        ring, value - pull @ ring.values / 2, sample.weights @ each - pull[ring.free], each
-    )
+    gradient = sample.weights @ each - pull[ring.free]
+    return RingFit(ring, value - pull @ ring.values / 2, gradient, each)
 
 
 def maximise(ring: Ring, sample: Sample, *, steps: int = 20, final: bool = False) -> RingFit:
@@ -59,9 +58,8 @@ def maximise(ring: Ring, sample: Sample, *, steps: int = 20, final: bool = False
             return fit
         heights.append(fit.value)
         move /= max(1, np.abs(move[np.flatnonzero(ring.free) >= CLUTTER]).max() / _LONGEST)
-        trials = (
-            evaluated(fit.ring.moved(move / 3**k), sample, nodes) for k in range(_SHORTENINGS)
-        )
+        rings = (fit.ring.moved(move / 3**k) for k in range(_SHORTENINGS))
+        trials = (evaluated(each, sample, nodes) for each in rings)
         least = fit.value - _TABLE_ERROR * sample.weights.sum()
         better = next((trial for trial in trials if trial.value > least), None)
         if better is None:  # as at the limit of a parameter
@@ -77,6 +75,5 @@ def _bfgs(curvature: Array, moved: Array, drop: Array) -> Array:
     if moved @ drop <= 0:  # the update would not be positive definite
         return curvature
     along = curvature @ moved
-    return (
-        curvature + np.outer(drop, drop) / (moved @ drop) - np.outer(along, along) / (moved @ along)
-    )
+    gained = np.outer(drop, drop) / (moved @ drop)
+    return curvature + gained - np.outer(along, along) / (moved @ along)

@@ -64,9 +64,8 @@ def binned(sample: Sample, few: Array, inliers: Array) -> Sample:
     few = few[:_CELLS]
     scaled = weights[few] * weights.sum() / weights[few].sum()
     rows = replace(sample, points=points[few], weights=scaled, floor=blur)
-    return replace(
-        rows, points=places, weights=np.r_[counts[counts > 0], weights[outside]], rows=rows
-    )
+    masses = np.r_[counts[counts > 0], weights[outside]]
+    return replace(rows, points=places, weights=masses, rows=rows)
 
 
 @compiled
@@ -77,12 +76,7 @@ def _spline_counts(points: Array, weights: Array, cell: float, half: int) -> tup
 
     def spline(t: float) -> tuple[float, float, float, float]:
         r = 1 - t
-        return (
-            r**3 * (1 / 6),
-            2 / 3 - t * t * (1 - t / 2),
-            2 / 3 - r * r * (1 - r / 2),
-            t**3 * (1 / 6),
-        )
+        return r**3, 4 - t * t * (6 - 3 * t), 4 - r * r * (6 - 3 * r), t**3  # each over 6
 
     for i in range(len(points)):
         p, q = points[i, 0] * (1 / cell) + (half - 1), points[i, 1] * (1 / cell) + (half - 1)
@@ -91,8 +85,7 @@ def _spline_counts(points: Array, weights: Array, cell: float, half: int) -> tup
             row, column = np.uint32(p), np.uint32(q)  # unsigned indices are faster
             across, up = spline(p - row), spline(q - column)
             for j in range(4):
+                mass = weights[i] * across[j]
                 for k in range(4):
-                    counts[row + np.uint32(j), column + np.uint32(k)] += (
-                        weights[i] * across[j] * up[k]
-                    )
-    return counts, np.flatnonzero(outside)
+                    counts[row + np.uint32(j), column + np.uint32(k)] += mass * up[k]
+    return counts / 36, np.flatnonzero(outside)

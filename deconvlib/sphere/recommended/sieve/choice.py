@@ -52,6 +52,7 @@ def sieve_solution(scene: Scene) -> Solution:
     area = np.prod(np.ptp(np.r_[cluttered.box, scene.inliers], axis=0) / unit)
     sample = binned(Sample(points, scene.weights, area, scene.pixel / unit), scene.few, inliers)
 
+    # **Choose** between a circle and an arc, whose two ends have their price. Then grow.
     rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in _likely_arcs(inliers))
     fits = [_freed(maximise(ring.cluttered(pilot.clutter), sample), sample) for ring in rings]
     simple = fits[-1] if _gain(fits[-1], fits[0], sample) > price(2) else fits[0]
@@ -59,6 +60,7 @@ def sieve_solution(scene: Scene) -> Solution:
     ring = simple.ring if grown is simple else _freed(grown, sample).ring
     fit = maximise(ring, sample, steps=_FINAL_STEPS, final=True)
 
+    # **Go back** to the scene's units, with the errors.
     ring = fit.ring
     back = unit * np.r_[1, signs]
     sampling, doubt, move = ring_errors(ring, sample)
@@ -68,9 +70,10 @@ def sieve_solution(scene: Scene) -> Solution:
     radius, *center = back * (ring.geometry() + move)
     shares, means, sds = ring.mixtures(0 if sample.rows else sample.floor)  # less binning's blur
     means = signs[:, None] * (means - np.sum(shares * means, axis=1, keepdims=True))
-    wild = 1 - np.average(
-        pilot.on_sphere(origin + back[1:] * sample.points), weights=sample.weights
-    )
+    clutter = special.expit(ring.values[CLUTTER])
+    if not ring.free[CLUTTER]:  # only wild rows count
+        wild = 1 - pilot.on_sphere(origin + back[1:] * sample.points)
+        clutter = np.average(wild, weights=sample.weights)
     return Solution(
         method="sieve",
         sphere=Sphere(radius, origin + center, fit.converged),
@@ -78,7 +81,7 @@ def sieve_solution(scene: Scene) -> Solution:
         doubt=np.outer(back, back) * doubt,
         spare=spare,
         noise_sd=unit * np.sqrt(np.sum(shares * (sds**2 + means**2), axis=1)),
-        clutter=special.expit(ring.values[CLUTTER]) if ring.free[CLUTTER] else wild,
+        clutter=clutter,
         density=ring.density(signs),
         noise=np.array([shares, unit * means, unit * sds]),
         sharpness=(grown.value - simple.value) / sample.weights.sum(),
@@ -148,9 +151,8 @@ def _freed(fit: RingFit, sample: Sample) -> RingFit:
     """Free each pair of harmonics, or the stretch, that promises to pay. Go on while they do."""
     tests = ScoreTests(fit.ring, sample)
     free = fit.ring.free
-    groups = [[k, k + 1] for k in range(ANGULAR.start, ANGULAR.stop, 2)] + [
-        [STRETCH]
-    ] * fit.ring.shared
+    groups = [[k, k + 1] for k in range(ANGULAR.start, ANGULAR.stop, 2)]
+    groups += [[STRETCH]] * fit.ring.shared
     masks = [np.bincount(group, minlength=free.size) > 0 for group in groups]
     while masks := [mask for mask in masks if not np.any(free & mask)]:
         profits = [tests.gain(free | mask) - price(mask.sum()) for mask in masks]

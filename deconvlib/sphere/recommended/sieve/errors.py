@@ -34,9 +34,8 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     outer = top.scores.T * sample.weights @ top.scores + np.diag(ridge)
     axes = np.linalg.inv(np.linalg.cholesky(outer))
     steps = _STEP * axes @ np.eye(ring.free.size)[ring.free]
-    beside = [
-        evaluated(replace(ring, values=v), sample, nodes).gradient for v in ring.values + steps
-    ]
+    rings = (replace(ring, values=ring.values + step) for step in steps)
+    beside = [evaluated(each, sample, nodes).gradient for each in rings]
     curvature = axes @ (top.gradient - beside).T / _STEP
     sizes, turn = np.linalg.eigh((curvature + curvature.T) / 2)
     turned = turn.T @ axes

@@ -40,25 +40,16 @@ def scores(ring: Ring, sample: Sample, nodes: int, wanted: Array) -> tuple[float
     step = sds.min() / _TABLE_STEPS
     tables = _noise_tables(shares, means, sds, sample.pixel, sample.floor, reach, step)
     around = offsets(sample.points, ring.values[1:MIDDLE])
-    # The nodes within reach of a point lie up to the angle `spread` to either side of it.
-    distances = lengths(around) + 1e-9
-    spread = np.arccos(
-        ((distances**2 + radius**2 - reach**2) / (2 * radius * distances)).clip(-1, 1)
-    )
-    own = (np.arctan2(around[:, 1], around[:, 0]) - middle + np.pi) % (2 * np.pi) - np.pi
-    ends = np.rint(((own + [-spread, spread]) / half_arc + 1) * nodes / 2).astype(int)
-    if ring.arc:
-        ends = np.where(spread + half_arc > np.pi, [[0], [nodes]], ends.clip(0, nodes))
+    ends = _nodes_in_reach(ring, around, nodes, reach)
     directions = on_circle(middle + half_arc * u)
     rule = np.column_stack([w, u, directions, radius / step * directions])
-    sums = _sum_over_nodes(
-        (around + reach) / step, ends, rule, np.ascontiguousarray(basis - w @ basis), tables
-    )
+    slopes_of_log_w = np.ascontiguousarray(basis - w @ basis)
+    sums = _sum_over_nodes((around + reach) / step, ends, rule, slopes_of_log_w, tables)
     sums[1 + MIDDLE : 1 + CLUTTER] *= radius
 
     clutter = special.expit(ring.values[CLUTTER])
-    # $$p_i = (1 - \pi) \sum_m t_{im} + \frac\pi{\text{area}}$$
     trace = 0 if ring.free[CLUTTER] else TRACE / np.sqrt(sample.area)
+    # $$p_i = (1 - \pi) \sum_m t_{im} + \frac\pi{\text{area}}$$
     density = (1 - clutter) * sums[0] + clutter / sample.area + trace
     # $$\partial \log p_i = \frac{1 - \pi}{p_i} \sum_m \partial t_{im}$$
     sums *= (1 - clutter) / density
@@ -75,6 +66,19 @@ def scores(ring: Ring, sample: Sample, nodes: int, wanted: Array) -> tuple[float
     result[ANGULAR][wanted[ANGULAR]] = sums[noise_end:]
     result[NOISE] = (by_axis.sum(axis=0) if ring.shared else by_axis).reshape(-1, n)
     return float(sample.weights @ np.log(density)), result[wanted].T
+
+
+def _nodes_in_reach(ring: Ring, around: Array, nodes: int, reach: float) -> Array:
+    """For each point, the first such node and the one past the last. On a circle they wrap."""
+    radius, middle, half_arc = ring.curve
+    distances = lengths(around) + 1e-9
+    cosine = (distances**2 + radius**2 - reach**2) / (2 * radius * distances)
+    spread = np.arccos(cosine.clip(-1, 1))
+    own = (np.arctan2(around[:, 1], around[:, 0]) - middle + np.pi) % (2 * np.pi) - np.pi
+    ends = np.rint(((own + [-spread, spread]) / half_arc + 1) * nodes / 2).astype(int)
+    if ring.arc:
+        return np.where(spread + half_arc > np.pi, [[0], [nodes]], ends.clip(0, nodes))
+    return ends
 
 
 @compiled

@@ -88,9 +88,8 @@ class Ring:
         """The `chosen` terms of log w, at positions u from -1 to 1."""
         k = np.flatnonzero(chosen)
         if self.arc:
-            return np.polynomial.legendre.legvander(u, k.max(initial=0) + 1)[:, k + 1] * np.sqrt(
-                k + 1.5
-            )
+            legendre = np.polynomial.legendre.legvander(u, k.max(initial=0) + 1)
+            return legendre[:, k + 1] * np.sqrt(k + 1.5)
         return np.cos(np.pi * (np.outer(u, k // 2 + 1) - k % 2 / 2))
 
     def mixtures(self, floor: float) -> tuple[Array, Array, Array]:
