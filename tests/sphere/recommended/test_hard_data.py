@@ -147,6 +147,15 @@ def test_heavy_noise_leaves_no_bias_in_a_large_sample(rng):
     assert abs(standard_errors_off(fits, 3).sum()) / 2 < stats.norm.isf(1e-3 / 2)
 
 
+@pytest.mark.parametrize(("d", "moving", "sd"), [(2, 60, 0.05), (2, 100, 0.003), (3, 150, 0.02)])
+def test_a_sensor_that_mostly_rests_gives_its_sphere_and_not_its_spot(rng, d, moving, sd):
+    directions = models.cap_directions(rng, 1000, d)
+    directions[moving:] = directions[0]
+    fit = fit_sphere(rng.normal(directions, sd))
+    low, high = fit.radius_interval(level=0.999)
+    assert low < 1 < high and abs(fit.radius - 1) < 4 * sd / np.sqrt(moving)
+
+
 def test_one_bad_reading_among_a_dozen_is_left_out(rng):
     points = Model(2, 12, 0.002)(rng)
     points[0] *= 1.2
