@@ -27,7 +27,7 @@ CONSENSUS = 0.35
 LEAST_SCALE = 1e-12  # for points that lie exactly on a sphere
 _MAX_ROUNDS = 40
 _TOLERANCE = 0.1  # in the log-likelihood
-_FLATTEST = 1e6  # radius, in spreads; beyond it the centre would swallow a float's digits
+FARTHEST = 1e6  # spreads, for a point or a centre; beyond that, squares swallow a float's digits
 _TINY = np.finfo(float).tiny
 
 
@@ -48,11 +48,6 @@ class Pilot:
     even: float = 0.5
     score: float = -np.inf
     rival: "Pilot | None" = None
-
-    @property
-    def log_volume(self) -> float:
-        """That of the box."""
-        return float(np.log(self.box[1] - self.box[0]).sum())
 
     def on_sphere(self, z: Array) -> Array:
         """For each row, the chance that it is not clutter."""
@@ -81,7 +76,11 @@ class Pilot:
         f = gathered + self.even * math.gamma(d / 2) / (2 * np.pi ** (d / 2))
         distances = np.maximum(radius + residuals, radius / 2)  # or the centre would draw points
         own = (1 - self.clutter) * student * f * distances ** (1 - d)
-        density = own + self.clutter * np.exp(-self.log_volume) + _TINY
+        density = own + _TINY
+        if self.clutter:  # beyond its box it thins out, as if the box were stretched to the point
+            z = self.sphere.center + (radius + residuals)[:, None] * directions
+            sides = np.maximum(self.box[1] - self.box[0], np.abs(2 * z - self.box.sum(axis=0)))
+            density += self.clutter * np.prod(1 / sides, axis=1)
         return density, own / density, gathered / (f + _TINY)
 
 
@@ -152,7 +151,7 @@ def _occam(pilot: Pilot, z: Array) -> float:
 def bounded(sphere: Sphere, z: Array) -> Sphere:
     """The sphere, or if it is all but flat, a smaller one that touches it near the points z."""
     middle = z.mean(axis=0)
-    greatest = _FLATTEST * lengths(z - middle).max()
+    greatest = FARTHEST * lengths(z - middle).max()
     if sphere.radius <= greatest:
         return sphere
     inwards = unit_vectors(sphere.center - middle)

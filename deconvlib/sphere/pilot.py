@@ -14,7 +14,7 @@ from scipy import stats
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere, least_squares_sphere
 from deconvlib.sphere.evidence import price
-from deconvlib.sphere.mixture import CONSENSUS, LEAST_SCALE, WILD, Pilot, bounded, refine
+from deconvlib.sphere.mixture import CONSENSUS, FARTHEST, LEAST_SCALE, WILD, Pilot, bounded, refine
 from deconvlib.sphere.points import distinct, in_bulk, lengths, unit_vectors
 
 # Beyond this share, a few points that happen to line up would pass for the sphere. It leaves room
@@ -25,7 +25,6 @@ MAX_POINTS = 2000  # a start needs no more
 _POINTS_PER_PARAMETER = 3
 # The box leaves out one point in so many, so that a lone stray cannot rule it.
 _POINTS_PER_SKIP = 400
-_POINTS_PER_STRAY = 50  # more far points than one in so many may be the rest of the sphere
 # Until the clutter pays its price so many times over, the fit without it stays as a rival.
 _SURE = 2
 _SCORE = attrgetter("score")
@@ -43,8 +42,7 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
     # Many points of a lattice lie exactly on one sphere, by arithmetic alone.
     least = max(rounding / np.sqrt(12), LEAST_SCALE)
     distance = lengths(z - np.median(z, axis=0))
-    near = z[distance <= WILD * np.sort(distance)[-min(max(n // _POINTS_PER_STRAY, d + 2), n)]]
-    ends = np.sort(near, axis=0)
+    ends = np.sort(z[distance <= WILD * np.quantile(distance, 0.75)], axis=0)
     skipped = n // _POINTS_PER_SKIP
     box = np.array([ends[skipped], ends[-1 - skipped] + LEAST_SCALE])
     if n < _POINTS_PER_PARAMETER * (d + 1):
@@ -52,6 +50,7 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
 
     fit = partial(refine, z, box=box, bulk=bulk, least=least)
     plain = fit(start, cluttered=False)
+    near = z[distance < FARTHEST]
     if len(bulk) < len(near):  # the bulk may be one spot of the sphere, where a sensor rested
         plain = max(plain, fit(hyper_sphere(near), cluttered=False), key=_SCORE)
     core = hyper_sphere(z[distance <= np.median(distance)])  # most of a cap, if it sits in clutter

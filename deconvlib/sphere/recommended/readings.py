@@ -13,6 +13,7 @@ from scipy import special, stats
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import CHANCE, regress, tamed
+from deconvlib.sphere.mixture import FARTHEST
 from deconvlib.sphere.pilot import MAX_POINTS, find_pilot
 from deconvlib.sphere.points import distinct, lengths, unit_vectors
 from deconvlib.sphere.recommended.scene import Scene
@@ -55,7 +56,7 @@ def other_readings(scene: Scene, method: str) -> Readings:
 def _second_sphere(scene: Scene) -> Sphere | None:
     """A sphere in the clutter that is like the first in its radius, noise and number of points."""
     first = scene.pilot
-    strays = distinct(scene.strays[lengths(scene.strays) < 1e6])  # or squares lose all digits
+    strays = distinct(scene.strays[lengths(scene.strays) < FARTHEST])
     fewest = max(len(scene.inliers) / _ALIKE, 20)
     if len(strays) < fewest:
         return None
@@ -67,7 +68,7 @@ def _second_sphere(scene: Scene) -> Sphere | None:
         return None
     judged = min(len(strays), MAX_POINTS)
     # Even clutter with the first sphere cut out can gain a quarter of a nat for each point.
-    gain = pilot.score + judged * pilot.log_volume
+    gain = pilot.score + judged * np.log(pilot.box[1] - pilot.box[0]).sum()
     return pilot.sphere if gain > judged * own / len(strays) / 4 - np.log(CHANCE) else None
 
 

@@ -156,6 +156,13 @@ def test_a_sensor_that_mostly_rests_gives_its_sphere_and_not_its_spot(rng, d, mo
     assert low < 1 < high and abs(fit.radius - 1) < 4 * sd / np.sqrt(moving)
 
 
+def test_many_wild_rows_do_not_hide_the_clutter(rng):
+    points = Model(3, 400, 0.03, clutter=0.3)(rng)
+    points[:30] = rng.normal(0, 1e9, (30, 3))
+    fit = fit_sphere(points)
+    assert abs(fit.radius - 1) < 4 * fit.radius_se < 0.02
+
+
 def test_one_bad_reading_among_a_dozen_is_left_out(rng):
     points = Model(2, 12, 0.002)(rng)
     points[0] *= 1.2
