@@ -30,7 +30,8 @@ def find_units(z: Array, pilot: Pilot, groups: Array | None) -> tuple[Array | No
     pairs = sum(np.sum(np.bincount(units, pull) ** 2) for pull in pulls.T) - squares
     correlation = np.clip(pairs / max(sizes @ (sizes - 1.0), 1) * n / squares, 0, 1)
     # By {prf:ref}`nuclear-pore-repeats`, a row in a unit of $m$ is worth $1/(1 + (m - 1)\rho)$.
-    return units, 1 / (1 + (sizes[units] - 1) * correlation)
+    size = n / _STRETCHES if groups is None else sizes[units]
+    return units, 1 / (1 + (size - 1) * correlation)
 
 
 def _pulls(z: Array, pilot: Pilot, shapeless: bool) -> Array:

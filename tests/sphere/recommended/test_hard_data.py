@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from deconvlib import fit_sphere
-from deconvlib.sphere import SCENARIOS, Sphere
+from deconvlib.sphere import SCENARIOS, Sphere, geometric_fit
 from deconvlib.sphere.points import row_keys, shuffled_rows
 from deconvlib.sphere.recommended.dependence import design_effect
 from deconvlib.sphere.recommended.plane import find_ring
@@ -299,6 +299,14 @@ def test_a_log_is_noticed(rng, turns):
     low, high = np.transpose([fit.center_interval() for fit in fits], (1, 0, 2))
     assert not any(fit.independent for fit in fits)
     assert np.sum((low < 0) & (high > 0)) >= least_hits(60) and np.median(high - low) < 0.04
+
+
+def test_a_precise_log_keeps_the_least_squares_radius(rng):
+    points = models.log(rng, 0.9, n=205, turns=1, sd=1e-4)
+    fit = fit_sphere(points)
+    assert not fit.independent and fit.radius == pytest.approx(
+        geometric_fit(points).radius, abs=1e-11
+    )
 
 
 def test_independent_rows_in_the_order_of_their_angles_are_no_log(rng):
