@@ -117,6 +117,9 @@ def describe(events: Events, repeats: Repeats = "auto", labelled: bool = False) 
         # own, and whole steps cover the line evenly.
         given = a.copy()
         a[rounded] = np.round(np.hypot(2 * a[rounded] / step, 1)) * step / 2
+        if not given.any():
+            before, after = _local_steps(y, counts > 1, 2 * a)
+            y, a = y + (after - before) / 4, (after + before) / 4
         for chosen in rounded, ~rounded:
             _make_meet(y, a, chosen & (counts > 1), events.window)
         findings["rounded"] = int(counts[np.abs(a - given) > 1e-3 * a].sum())
@@ -148,8 +151,9 @@ def _repeats(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[int
         return 0, 0
     # Chance. If each point of a lattice holds a Poisson count of mean $m$, it is repeated less
     # often than it and the next are both hit: $1 - e^{-m}(1 + m) \le (1 - e^{-m})^2$.
-    gaps = np.diff(y)[np.diff(a) == 0]
-    neighbours = np.sum(gaps <= 1.01 * np.quantile(gaps, 0.05)) if gaps.size else 0
+    # Its step is the commonest gap. Off a lattice, no gap is common.
+    gaps = np.sort(np.diff(y)[np.diff(a) == 0])
+    neighbours = np.max(gaps.searchsorted(gaps * 1.01) - gaps.searchsorted(gaps), initial=0)
 
     # A grid. Its intervals follow one another evenly, or share their ends.
     order = np.flatnonzero(repeated)[np.argsort(y[repeated], kind="stable")]
@@ -178,6 +182,19 @@ def _rounding(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[fl
     tied = repeated & (alike | (a == 0))
     step = _rough_step(np.unique(y[tied]))
     return step, tied & (step > 0)
+
+
+def _local_steps(y: Array, repeated: Array, step: Array) -> Array:
+    """The step before and after each position. With significant figures, it changes along the way.
+
+    A gap is a step if it and the next one are equal, and lie between repeated positions.
+    """
+    gaps = np.diff(y)
+    even = np.isclose(gaps[1:], gaps[:-1], 1e-3, 0) & repeated[:-2] & repeated[1:-1] & repeated[2:]
+    steps = gaps * (np.append(even, False) | np.append(False, even)) if even.any() else 0 * gaps
+    sides = np.array([np.append(0, steps), np.append(steps, 0)])
+    room = np.array([np.append(np.inf, gaps), np.append(gaps, np.inf)])
+    return np.maximum(step, np.where(sides > 0, sides, np.minimum(sides[::-1], room)))
 
 
 def _round_heaps(y: Array, counts: Array, step: float) -> Array | None:

@@ -189,3 +189,19 @@ def test_a_cut_keeps_classes_whole(rng):
     y, a = in_classes(rng.random(20_000), CLASS_EDGES)
     fit = fit_intensity(y, a, window=(0, 1), n=y.size, edges="cut")
     assert_allclose(fit(np.linspace(0, 1, 21)), 1, atol=0.08)
+
+
+@pytest.mark.parametrize(("figures", "n"), [(2, 20_000), (3, 1000)])
+def test_significant_figures_give_the_fit_of_exact_positions(rng, figures, n):
+    law = stats.lognorm(1, scale=20)
+    exact = law.rvs(n, random_state=rng)
+    printed = [float(f"{x:.{figures}g}") for x in exact]
+    x = law.ppf(np.linspace(0.02, 0.98, 500))
+    fit, best = fit_intensity(printed, 0), fit_intensity(exact, 0)
+    low, high = best.band(x)
+    assert "as copies" not in fit.summary() and np.all((low < fit(x)) & (fit(x) < high))
+
+
+def test_chance_explains_few_repeats_off_a_lattice(rng):
+    y = rng.random(2000)
+    assert described(np.r_[y, y[:60].repeat(20)], 0.05).copies
