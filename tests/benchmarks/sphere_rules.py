@@ -148,7 +148,6 @@ CONSTANTS = {
     "sieve.ring._WIDTH_SD": "skewed ring",
     "sieve.ring._LEGENDRE_SD": "noisy arc, five clusters",
     "sieve.choice._WORTH_TRYING": "skewed ring, atoms",
-    "sieve.choice._CLEAR_GAP": "lopsided, five clusters",
     "sieve.errors._LEAST_CURVATURE": "noisy arc",
     "helmholtz.moments._WINDOW": "unequal sphere",
     "helmholtz.moments._HEAVY": "large sphere",

@@ -118,3 +118,13 @@ def test_the_likelihood_does_not_jump_as_a_point_passes_out_of_reach():
         scores(model, replace(sample, points=np.array([[r, 0]])), 48, model.free)[0] for r in radii
     ]
     assert np.abs(np.diff(values)).max() < 0.05
+
+
+def test_an_arc_does_not_shrink_to_its_crowded_part(rng):
+    angles = stats.vonmises(4).ppf((np.arange(300) + 0.5) / 300)
+    radii = []
+    for _ in range(16):
+        points = 5 * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(size=(300, 2))
+        sample = Sample(points, np.ones(300), 500, np.zeros(2), 0.07)
+        radii.append(maximise(ring.Ring.simplest(5, (0, 1.5)), sample).ring.values[ring.RADIUS])
+    assert np.mean(radii) > 4.45  # a level density gives about 4.1, with a standard error of 0.07

@@ -28,7 +28,6 @@ _TRIAL_STEPS = 5  # show which way of splitting a component is the better, and w
 _WORTH_TRYING = 4.3  # a smaller gain will not grow to pay for a component
 _FINAL_STEPS = 60
 _LEAST_UNIT = 1e-3  # of the spread; a finer noise would take too many nodes
-_CLEAR_GAP = 1  # radian; a narrower one might be a deep valley of the density
 # Two ways to split a component: by location, and by scale.
 _SPLITS = ((-0.6, -0.7, -0.5), (-0.8, 0.85, -0.4)), ((-0.25, 0.0, -0.35), (-1.5, 0.0, 0.55))
 # Children that span a skew to either side and a peak or a hollow, so faint as to change nothing.
@@ -113,7 +112,8 @@ def _likely_arcs(inliers: Array) -> list[tuple[float, float] | None]:
     opposite = angles[gaps.argmax()] + gap / 2
     low, high = np.quantile((angles - opposite) % (2 * np.pi), [0.01, 0.99])
     arc = opposite + (low + high) / 2, (high - low) / 2
-    return [arc] if gap > _CLEAR_GAP else [None, arc]
+    # The gap may still be a deep valley. Under half a turn, the circle costs at most two arcs.
+    return [arc] if gap > np.pi else [None, arc]
 
 
 def _gain(larger: RingFit, smaller: RingFit, sample: Sample) -> float:

@@ -51,6 +51,8 @@ class Ring:
         """Round Gaussian noise and even angles. An `arc` is its middle and half its length."""
         values = np.r_[radius, 0, 0, arc or (0, np.pi), _NO_CLUTTER, np.zeros(1 + TERMS)]
         free = np.arange(NOISE.start) < (CLUTTER if arc else MIDDLE)
+        # With a level density, an arc would shrink to its crowded part and call the rest noise.
+        free[ANGULAR][:2] = bool(arc)
         return cls(values, free, True)._with_noise(np.zeros((1, 1, 3)))
 
     @property
