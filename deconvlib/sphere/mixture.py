@@ -6,7 +6,8 @@ $$(1 - \pi)\,\frac{t(r - R)\,f(s)}{r^{d-1}} + \frac\pi{\text{volume}}.$$
 
 Here $t$ is Student's law, so that heavy tails alone are not taken for clutter. $f$ mixes the even
 law with a von Mises-Fisher one, so that clutter far from a cap is known for what it is even if it
-lies on the cap's sphere. The clutter is spread over the box that holds the points.
+lies on the cap's sphere. The clutter is spread over the box that holds the points. Even a model
+with no clutter allows for a trace of it, or one wild point would pay for calling others clutter.
 """
 
 import math
@@ -17,6 +18,7 @@ from scipy import special
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
+from deconvlib.sphere.evidence import CHANCE
 from deconvlib.sphere.points import lengths, unit_vectors
 
 _TAIL = 4  # Student's degrees of freedom
@@ -53,7 +55,8 @@ class Pilot:
         """For each row, the chance that it is not clutter."""
         if not self.clutter:
             return (np.abs(self.sphere.residuals(z)) < WILD * self.scale).astype(float)
-        return self.mixture(self.sphere.residuals(z), unit_vectors(z - self.sphere.center))[1]
+        directions = unit_vectors(z - self.sphere.center)
+        return self.mixture(self.sphere.residuals(z), directions, strewn(z, self.box))[1]
 
     def beyond_cap(self, z: Array) -> Array:
         """Which rows lie in directions where the sphere has no points, if it is only a cap."""
@@ -65,8 +68,11 @@ class Pilot:
         """The points that are not clutter."""
         return z[self.on_sphere(z) > 0.5]
 
-    def mixture(self, residuals: Array, directions: Array) -> tuple[Array, Array, Array]:
-        """Each point's density, the sphere's share of that, and the pole's share of f."""
+    def mixture(self, residuals: Array, directions: Array, strays: Array) -> tuple[Array, ...]:
+        """Each point's density, the sphere's share of that, and the pole's share of f.
+
+        `strays` is the density of the clutter at each point.
+        """
         d = self.pole.size
         radius = self.sphere.radius
         base = 1 + (residuals / self.scale) ** 2 / _TAIL
@@ -76,12 +82,14 @@ class Pilot:
         f = gathered + self.even * math.gamma(d / 2) / (2 * np.pi ** (d / 2))
         distances = np.maximum(radius + residuals, radius / 2)  # or the centre would draw points
         own = (1 - self.clutter) * student * f * distances ** (1 - d)
-        density = own + _TINY
-        if self.clutter:  # beyond its box it thins out, as if the box were stretched to the point
-            z = self.sphere.center + (radius + residuals)[:, None] * directions
-            sides = np.maximum(self.box[1] - self.box[0], np.abs(2 * z - self.box.sum(axis=0)))
-            density += self.clutter * np.prod(1 / sides, axis=1)
+        density = own + (self.clutter or CHANCE / own.size) * strays + _TINY
         return density, own / density, gathered / (f + _TINY)
+
+
+def strewn(z: Array, box: Array) -> Array:
+    """The clutter's density. Beyond its box it thins out, as if the box reached to the point."""
+    sides = np.maximum(box[1] - box[0], np.abs(2 * z - box.sum(axis=0)))
+    return np.prod(1 / sides, axis=1)
 
 
 def refine(
@@ -106,9 +114,10 @@ def refine(
     pole = _pole(jacobian[:, 1:], (np.abs(residuals) <= scale).astype(float))
     clutter = cluttered / 5
     pilot = Pilot(sphere, scale, clutter, box, pole, 0 if cap else 1 / 2)
+    strays = strewn(z, box)
     rounds: list[tuple[Pilot, float]] = []
     for _ in range(_MAX_ROUNDS):
-        density, chances, gathered = pilot.mixture(residuals, jacobian[:, 1:])
+        density, chances, gathered = pilot.mixture(residuals, jacobian[:, 1:], strays)
         rounds.append((pilot, float(np.log(density).sum())))
         if len(rounds) > 1 and abs(rounds[-1][1] - rounds[-2][1]) < _TOLERANCE:
             break

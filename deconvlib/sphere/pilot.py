@@ -14,7 +14,16 @@ from scipy import stats
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere, least_squares_sphere
 from deconvlib.sphere.evidence import price
-from deconvlib.sphere.mixture import CONSENSUS, FARTHEST, LEAST_SCALE, WILD, Pilot, bounded, refine
+from deconvlib.sphere.mixture import (
+    CONSENSUS,
+    FARTHEST,
+    LEAST_SCALE,
+    WILD,
+    Pilot,
+    bounded,
+    refine,
+    strewn,
+)
 from deconvlib.sphere.points import distinct, in_bulk, lengths, unit_vectors
 
 # Beyond this share, a few points that happen to line up would pass for the sphere. It leaves room
@@ -85,10 +94,10 @@ def _halo_score(pilot: Pilot, z: Array) -> float:
     """The score if the clutter is a wider noise about the same sphere, as beside an atom."""
     residuals = pilot.sphere.residuals(z)
     directions = unit_vectors(z - pilot.sphere.center)
-    density, chances, _ = pilot.mixture(residuals, directions)
+    density, chances, _ = pilot.mixture(residuals, directions, strewn(z, pilot.box))
     strays = np.abs(residuals)[chances <= max(chances.min(), 1 / 2)]
     halo = replace(pilot, scale=max(np.median(strays), pilot.scale), clutter=0)
-    ratios = chances + pilot.clutter * halo.mixture(residuals, directions)[0] / density
+    ratios = chances + pilot.clutter * halo.mixture(residuals, directions, 0 * density)[0] / density
     return pilot.score + np.log(ratios + 1e-300).sum() - price(1) / 2
 
 

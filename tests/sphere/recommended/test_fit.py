@@ -103,6 +103,13 @@ def test_one_wild_point_gives_no_confident_wrong_answer(n, d, distance):
     assert fit.on_sphere.argmin() == 3 and fit.on_sphere[3] < 0.01
 
 
+@pytest.mark.parametrize("distance", [100, 9999])
+def test_a_wild_point_does_not_pay_for_calling_others_clutter(rng, distance):
+    scenario = Scenario("", (gaussian(0.05),) * 3)
+    fits = [fit_sphere(np.r_[scenario.simulate(11, rng=rng), [[distance] * 3]]) for _ in range(40)]
+    assert sum(fit.clutter > 1.5 / 12 for fit in fits) <= 2
+
+
 def test_an_ellipse_is_reported_and_not_chased(rng):
     points = Scenario("", (gaussian(0),) * 2).simulate(2000, rng=rng) * [1.1, 1] + rng.normal(
         0, 0.1, (2000, 2)
