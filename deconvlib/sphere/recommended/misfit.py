@@ -103,7 +103,8 @@ def check_model(
     claimed = np.sqrt(np.mean(s**2 @ solution.noise_sd**2))
     widest = solution.noise_sd.max() * min(sd / claimed, 1)
     blur = widest / scene.breadths[1]
-    slip = blur * widest + scene.rounding / np.sqrt(12)  # a lattice has a shape of its own
+    lattice = scene.rounding / np.sqrt(12)  # is no independent noise, and has a shape of its own
+    slip = blur * widest + lattice
     not_round = explained > by_chance + (slip + _SLIGHT_SHAPE * sd) ** 2
     sure_shape = max(explained - (math.sqrt(by_chance) + slip) ** 2, 0)
 
@@ -122,7 +123,8 @@ def check_model(
     # Heavy tails, once tamed, can fake those terms, but not a hollow in the residuals' law.
     fourth = noise**4 - 6 * variance * noise**2 + 3 * variance**2
     terms, margins, _ = _terms(np.c_[1 - np.sum(s**4, axis=1), s**4], fourth, worth, 2 * blur**2, 1)
-    split = max(terms[0] + margins[0], fourth.mean()) < -_SLIGHT_KURTOSIS and not is_one_sided(s)
+    least = -_SLIGHT_KURTOSIS - 6 / 5 * (lattice / sd) ** 4  # rounding is flat, like a uniform law
+    split = max(terms[0] + margins[0], fourth.mean()) < least and not is_one_sided(s)
     deep = split or _is_lumpy(scene, solution) or _is_filled(scene, solution, worth)
 
     # An ellipse is partly seen in the residuals, and partly taken up by the sphere. If each pattern
