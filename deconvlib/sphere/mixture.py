@@ -7,7 +7,7 @@ $$(1 - \pi)\,\frac{t(r - R)\,f(s)}{r^{d-1}} + \frac\pi{\text{volume}}.$$
 Here $t$ is Student's law, so that heavy tails alone are not taken for clutter. $f$ mixes the even
 law with a von Mises-Fisher one, so that clutter far from a cap is known for what it is even if it
 lies on the cap's sphere. The clutter is spread over the box that holds the points. Even a model
-with no clutter allows for a trace of it, or one wild point would pay for calling others clutter.
+with no clutter allows for a trace of it, so that wild points do not drag it.
 """
 
 import math
@@ -125,8 +125,6 @@ def refine(
             clutter = float(1 - chances.mean())
             if not 1 / (2 * n) < clutter < 1 - (d + 1) / n:  # none is left, or nothing else
                 break
-        else:
-            chances = np.ones(n)
         # Student's law with $\nu$ degrees weighs a residual of $u$ scales by
         # $(\nu + 1)/(\nu + u^2)$.
         weights = chances * (_TAIL + 1) / (_TAIL + (residuals / pilot.scale) ** 2)

@@ -46,11 +46,12 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
     """
     z = np.asfortranarray(distinct(z[:MAX_POINTS]))  # numpy is slow on short rows
     n, d = z.shape
-    bulk = z[in_bulk(z)]
+    distance = lengths(z - np.median(z, axis=0))
+    far = distance > WILD * np.median(distance)
+    bulk = z[in_bulk(z) & ~far]
     start = bounded(least_squares_sphere(bulk, hyper_sphere(bulk)), bulk)
     # Many points of a lattice lie exactly on one sphere, by arithmetic alone.
     least = max(rounding / np.sqrt(12), LEAST_SCALE)
-    distance = lengths(z - np.median(z, axis=0))
     ends = np.sort(z[distance <= WILD * np.quantile(distance, 0.75)], axis=0)
     skipped = n // _POINTS_PER_SKIP
     box = np.array([ends[skipped], ends[-1 - skipped] + LEAST_SCALE])
@@ -62,6 +63,9 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
     near = z[distance < FARTHEST]
     if len(bulk) < len(near):  # the bulk may be one spot of the sphere, where a sensor rested
         plain = max(plain, fit(hyper_sphere(near), cluttered=False), key=_SCORE)
+    wild = far & (plain.on_sphere(z) == 0)
+    if wild.any():  # they are no evidence of clutter among the rest, but would pay its price
+        return find_pilot(z[~wild], repeats=repeats, rounding=rounding)
     core = hyper_sphere(z[distance <= np.median(distance)])  # most of a cap, if it sits in clutter
     fits = [fit(sphere, cluttered=True) for sphere in (plain.sphere, _consensus(z), core)]
     best = max(fits, key=_SCORE)

@@ -103,11 +103,11 @@ def test_one_wild_point_gives_no_confident_wrong_answer(n, d, distance):
     assert fit.on_sphere.argmin() == 3 and fit.on_sphere[3] < 0.01
 
 
-@pytest.mark.parametrize("distance", [100, 9999])
-def test_a_wild_point_does_not_pay_for_calling_others_clutter(rng, distance):
+@pytest.mark.parametrize("wild", [[[100, 100, 100]], [[9999] * 3], -9999 * np.eye(3)])
+def test_wild_points_do_not_pay_for_calling_others_clutter(rng, wild):
     scenario = Scenario("", (gaussian(0.05),) * 3)
-    fits = [fit_sphere(np.r_[scenario.simulate(11, rng=rng), [[distance] * 3]]) for _ in range(40)]
-    assert sum(fit.clutter > 1.5 / 12 for fit in fits) <= 2
+    fits = [fit_sphere(np.r_[scenario.simulate(12, rng=rng), wild]) for _ in range(40)]
+    assert sum(fit.on_sphere[:12].min() < 0.5 for fit in fits) <= 2
 
 
 def test_an_ellipse_is_reported_and_not_chased(rng):

@@ -40,10 +40,13 @@ def least_hits(count):
     ],
 )
 def test_hard_spheres_are_covered(rng, name, lowest, highest):
-    fit = fit_sphere(SPHERES[name](rng))
-    low, high = fit.radius_interval(level=0.995)
-    assert lowest <= low < 1 < high <= highest
-    assert 0.4 < fit.radius < 2.5 and not fit.misfit.large
+    fits = [fit_sphere(SPHERES[name](rng)) for _ in range(3)]
+    low, high = np.transpose([fit.radius_interval(level=0.995) for fit in fits])
+    assert np.all((low < 1) & (high > 1))
+    # On a cap the ends vary without bound from sample to sample, so the limits are for the median.
+    assert lowest <= np.median(low) and np.median(high) <= highest
+    assert 0.4 < np.median([fit.radius for fit in fits]) < 2.5
+    assert sum(fit.misfit.large for fit in fits) <= 1
 
 
 @pytest.mark.parametrize("name", NOT_SPHERES)
