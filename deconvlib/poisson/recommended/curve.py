@@ -21,6 +21,7 @@ from deconvlib.poisson.recommended.scoring import Scoring
 from deconvlib.poisson.recommended.smoothing import Tuning, freedom, smooth
 
 ORDERS = 1, 2, 3
+_NODES = 3  # of Gauss-Legendre in a cell; an odd number, so that one is its middle
 _NEGLIGIBLE = 1e-3  # the weight below which an order's failure to converge does not matter
 
 
@@ -162,7 +163,18 @@ def _fit_order(
 
 
 def _normalised(grid: Grid, coefficients: Array) -> Array:
-    """Shift each spline so that it expects the events seen, by a finer rule than the cells'."""
-    u, du = gauss_legendre(grid.basis.cell_edges, 2)
-    expected = (du * grid.mean_exposure.repeat(2)) @ _estimates(coefficients, *grid.basis.at(u))
+    """Shift the splines so that the curve holds the events seen, where the likelihood put them.
+
+    That took the intensity as level in each cell, which at a very steep peak is far too little.
+    """
+    u, du = gauss_legendre(grid.basis.cell_edges, _NODES)
+    values, first = grid.basis.at(u)
+    weights = du.reshape(-1, _NODES, 1) * grid.mean_exposure[:, None, None]
+    middle = slice(_NODES // 2, None, _NODES)
+    shares = banded.short_rows(values[middle], first[middle], len(coefficients)).T
+    rates = _estimates(coefficients, values, first)
+    level = shares @ (weights.sum(axis=1) * rates[middle])
+    curved = shares @ np.sum(weights * rates.reshape(len(weights), _NODES, -1), axis=1)
+    coefficients = coefficients + np.log((level + 1e-300) / (curved + 1e-300))
+    expected = weights.ravel() @ _estimates(coefficients, values, first)
     return coefficients + np.log(grid.seen.weight.sum() / expected)

@@ -84,9 +84,9 @@ def describe(events: Events, repeats: Repeats = "auto", labelled: bool = False) 
     """Gather equal intervals and judge why they are equal. `labelled` asks for the index."""
     y, a, counts = events.y, events.half_width, events.counts
     midpoints = np.sort(y)
-    spread = midpoints[-1 - y.size // 20] - midpoints[y.size // 20]
-    last_digits = 8 * np.spacing(max(-midpoints[0], midpoints[-1]) + a.max())
-    tolerance = max(_ROUNDING * spread, last_digits)
+    low, high = midpoints[[y.size // 20, -1 - y.size // 20]]  # so that no wild event sets these
+    last_digits = 8 * np.spacing(max(-low, high) + a.max())
+    tolerance = max(_ROUNDING * (high - low), last_digits)
     if np.ptp(a) <= tolerance:
         a = np.asarray(a.max())
     y = y if labelled or a.ndim or counts is not None else midpoints  # quicker to look up in order
@@ -122,6 +122,12 @@ def describe(events: Events, repeats: Repeats = "auto", labelled: bool = False) 
             y, a = y + (after - before) / 4, (after + before) / 4
         for chosen in rounded, ~rounded:
             _make_meet(y, a, chosen & (counts > 1), events.window)
+        if midpoints.size > 1:
+            # A pile on one exact point has no best fit, so it gets the usual gap between events.
+            piled = (a == 0) & (counts > 1)
+            reach = np.median(np.diff(midpoints)) / 2
+            ends = np.clip(y[piled] + [[-reach], [reach]], midpoints[0], midpoints[-1])
+            y[piled], a[piled] = ends.mean(axis=0), np.ptp(ends, axis=0) / 2
         findings["rounded"] = int(counts[np.abs(a - given) > 1e-3 * a].sum())
     step *= not copies and counts[~rounded].sum() <= _RARE * counts.sum()
     a = np.asarray(a[0]) if a.min() == a.max() else a

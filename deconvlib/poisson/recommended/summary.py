@@ -30,7 +30,7 @@ def decisions(found: Counter[str]) -> Iterator[str]:
         repeats = f"taken as separate events ({evidence}; {why})"
     yield f"Repeats: {repeats}. {SEE}-repeats"
     if found["rounded"]:
-        rounding = f"{share('rounded')} lie on a grid, and are spread over its step"
+        rounding = f"{share('rounded')} are tied, and are spread over the step between positions"
         yield f"Rounding: {rounding}. {SEE}-repeats"
     if found["heaped"]:
         yield (

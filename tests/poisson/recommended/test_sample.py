@@ -205,3 +205,19 @@ def test_significant_figures_give_the_fit_of_exact_positions(rng, figures, n):
 def test_chance_explains_few_repeats_off_a_lattice(rng):
     y = rng.random(2000)
     assert described(np.r_[y, y[:60].repeat(20)], 0.05).copies
+
+
+@pytest.mark.parametrize(("pile", "at"), [(1000, 0), (10_000, 0), (1000, 50), (300, -30)])
+def test_a_pile_on_one_exact_point_leaves_the_rest_of_the_curve_alone(rng, pile, at):
+    rest = stats.beta(3, 5, scale=100).rvs(2000, random_state=rng)
+    fit = fit_intensity(np.r_[rest, np.full(pile, at)], 0)
+    x = np.linspace(10, 45, 100)
+    low, high = fit_intensity(rest, 0).band(x, level=0.999)
+    assert np.all((low < fit(x)) & (fit(x) < high))
+    assert np.median(np.diff(fit.band(x), axis=0) / (high - low)) < 1.5
+    near = np.sum(np.abs(rest - at) < 2)
+    assert fit.mass(max(at - 2, fit.window[0]), at + 2)[0] == pytest.approx(pile + near, rel=0.05)
+
+
+def test_a_wild_event_makes_no_ties_among_the_others(rng):
+    assert not described(np.r_[100 * rng.random(2000), 1e12], 5).findings
