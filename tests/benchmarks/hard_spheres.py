@@ -13,7 +13,7 @@ from tests.benchmarks.goals import goals
 from tests.benchmarks.sphere_families import DECEPTIVE, FAMILIES, TREACHEROUS
 from tests.benchmarks.sphere_models import Model
 
-SEED = 2028  # for the published figures alone; develop on any other
+SEED = 2031  # for the published figures alone; develop on any other
 SPHERES = {
     "10° cap, sd 0.05": Model(3, 2000, 0.05, half_angle=10),
     "20° cap, sd 0.1": Model(3, 2000, 0.1, half_angle=20),
