@@ -52,21 +52,27 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
     start = bounded(least_squares_sphere(bulk, hyper_sphere(bulk)), bulk)
     # Many points of a lattice lie exactly on one sphere, by arithmetic alone.
     least = max(rounding / np.sqrt(12), LEAST_SCALE)
+    # The clutter's box holds all the rows but the wild ones.
     ends = np.sort(z[distance <= WILD * np.quantile(distance, 0.75)], axis=0)
     skipped = n // _POINTS_PER_SKIP
     box = np.array([ends[skipped], ends[-1 - skipped] + LEAST_SCALE])
     if n < _POINTS_PER_PARAMETER * (d + 1):
         return Pilot(start, max(start.residuals(bulk).std(), least), 0, box, np.zeros(d))
 
+    # **With no clutter.** The bulk may be just one spot of the sphere, where a sensor rested, so we
+    # also start from all the rows.
     fit = partial(refine, z, box=box, bulk=bulk, least=least)
     plain = fit(start, cluttered=False)
     near = z[distance < FARTHEST]
-    if len(bulk) < len(near):  # the bulk may be one spot of the sphere, where a sensor rested
+    if len(bulk) < len(near):
         plain = max(plain, fit(hyper_sphere(near), cluttered=False), key=_SCORE)
+    # Wild rows are no evidence of clutter among the rest, but would pay its price. So they go.
     wild = far & (plain.on_sphere(z) == 0)
-    if wild.any():  # they are no evidence of clutter among the rest, but would pay its price
+    if wild.any():
         return find_pilot(z[~wild], repeats=repeats, rounding=rounding)
-    core = hyper_sphere(z[distance <= np.median(distance)])  # most of a cap, if it sits in clutter
+
+    # **With clutter,** from three starts. The central half holds most of a cap in clutter.
+    core = hyper_sphere(z[distance <= np.median(distance)])
     fits = [fit(sphere, cluttered=True) for sphere in (plain.sphere, _consensus(z), core)]
     best = max(fits, key=_SCORE)
     if best.score > plain.score:  # it may only have had the better start
