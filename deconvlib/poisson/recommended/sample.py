@@ -193,10 +193,11 @@ def _rounding(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[fl
 def _local_steps(y: Array, repeated: Array, step: Array) -> Array:
     """The step before and after each position. With significant figures, it changes along the way.
 
-    A gap is a step if it and the next one are equal, and lie between repeated positions.
+    A gap is a step if it and the next one are nearly equal, and lie between repeated positions.
     """
     gaps = np.diff(y)
-    even = np.isclose(gaps[1:], gaps[:-1], 1e-3, 0) & repeated[:-2] & repeated[1:-1] & repeated[2:]
+    alike = np.abs(np.diff(gaps)) <= _NEARLY * (gaps[1:] + gaps[:-1]) / 2
+    even = alike & repeated[:-2] & repeated[1:-1] & repeated[2:]
     steps = gaps * (np.append(even, False) | np.append(False, even)) if even.any() else 0 * gaps
     sides = np.array([np.append(0, steps), np.append(steps, 0)])
     room = np.array([np.append(np.inf, gaps), np.append(gaps, np.inf)])

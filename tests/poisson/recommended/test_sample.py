@@ -202,6 +202,14 @@ def test_significant_figures_give_the_fit_of_exact_positions(rng, figures, n):
     assert "as copies" not in fit.summary() and np.all((low < fit(x)) & (fit(x) < high))
 
 
+def test_a_rounded_logarithm_gives_the_fit_of_exact_positions(rng):
+    exact = 10 * rng.weibull(2, 1500)
+    x = np.linspace(3, 14, 200)
+    fit = fit_intensity(np.exp(np.log(exact).round(1)), 0)
+    low, high = fit_intensity(exact, 0).band(x)
+    assert np.all((low < fit(x)) & (fit(x) < high))
+
+
 def test_chance_explains_few_repeats_off_a_lattice(rng):
     y = rng.random(2000)
     assert described(np.r_[y, y[:60].repeat(20)], 0.05).copies
