@@ -117,9 +117,11 @@ def describe(events: Events, repeats: Repeats = "auto", labelled: bool = False) 
         # own, and whole steps cover the line evenly.
         given = a.copy()
         a[rounded] = np.round(np.hypot(2 * a[rounded] / step, 1)) * step / 2
-        if not given.any():
-            before, after = _local_steps(y, counts > 1, 2 * a)
-            y, a = y + (after - before) / 4, (after + before) / 4
+        exact = given == 0
+        if exact.any():
+            before, after = _local_steps(y[exact], counts[exact] > 1, 2 * a[exact])
+            y[exact] += (after - before) / 4
+            a[exact] = (after + before) / 4
         for chosen in rounded, ~rounded:
             _make_meet(y, a, chosen & (counts > 1), events.window)
         if midpoints.size > 1:
@@ -161,13 +163,15 @@ def _repeats(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[int
     gaps = np.sort(np.diff(y)[np.diff(a) == 0])
     neighbours = np.max(gaps.searchsorted(gaps * 1.01) - gaps.searchsorted(gaps), initial=0)
 
-    # A grid. Its intervals follow one another evenly, or share their ends.
+    # A grid. Its intervals follow one another evenly or in even ratio, or share their ends.
     order = np.flatnonzero(repeated)[np.argsort(y[repeated], kind="stable")]
     y, a = y[order], a[order]
     ends = np.array([y - a, y + a])
     spaces = ends[0, 1:] - ends[1, :-1]
     even = np.zeros(y.size, bool)
     even[1:-1] = np.abs(np.diff(spaces)) <= _UNEVEN * (y[2:] - y[:-2]) / 2
+    gaps = np.diff(y)
+    even[1:-2] |= np.abs(gaps[:-2] * gaps[2:] - gaps[1:-1] ** 2) < _UNEVEN * gaps[1:-1] ** 2
     misprint = min(1e-4 * a.max(), 1e-2 * np.ptp(ends) / ends.size)  # as from single precision
     distinct = _distinct(np.sort(ends, axis=None), max(tolerance, misprint))
     place = _places(ends, distinct)
@@ -193,11 +197,15 @@ def _rounding(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[fl
 def _local_steps(y: Array, repeated: Array, step: Array) -> Array:
     """The step before and after each position. With significant figures, it changes along the way.
 
-    A gap is a step if it and the next one are nearly equal, and lie between repeated positions.
+    Two gaps in a row between repeated positions are steps. But if most such gaps are one step of
+    a lattice, a longer one may be truly empty, as a closed Sunday is. The two must then be alike.
     """
     gaps = np.diff(y)
-    alike = np.abs(np.diff(gaps)) <= _NEARLY * (gaps[1:] + gaps[:-1]) / 2
-    even = alike & repeated[:-2] & repeated[1:-1] & repeated[2:]
+    tied = repeated[:-1] & repeated[1:]
+    even = tied[:-1] & tied[1:]
+    single = gaps < 1.5 * step[1:]  # nearer to one step than to two
+    if np.sum(tied & single) >= np.sum(tied & ~single):
+        even &= np.abs(np.diff(gaps)) <= _UNEVEN * gaps[1:]
     steps = gaps * (np.append(even, False) | np.append(False, even)) if even.any() else 0 * gaps
     sides = np.array([np.append(0, steps), np.append(steps, 0)])
     room = np.array([np.append(np.inf, gaps), np.append(gaps, np.inf)])

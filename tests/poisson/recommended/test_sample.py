@@ -210,6 +210,41 @@ def test_a_rounded_logarithm_gives_the_fit_of_exact_positions(rng):
     assert np.all((low < fit(x)) & (fit(x) < high))
 
 
+UNEVEN_GRIDS = {
+    "doubling": 2.0 ** np.arange(-2, 10),
+    "half a natural logarithm": np.exp(np.arange(-2, 14) / 2),
+    "1, 2, 5": np.outer([1, 10, 100], [1.0, 2, 5]).ravel(),
+    "inches in whole centimetres": np.round(2.54 * np.arange(1, 300)),
+}
+
+
+@pytest.mark.parametrize("grid", UNEVEN_GRIDS.values(), ids=UNEVEN_GRIDS)
+@pytest.mark.parametrize("intervals", [0, 500])
+def test_positions_on_an_uneven_grid_reach_halfway_to_their_neighbours(rng, grid, intervals):
+    law = stats.lognorm(0.9, scale=20)
+    borders = (grid[1:] + grid[:-1]) / 2
+    rounded = grid[borders.searchsorted(law.rvs(3000, random_state=rng))]
+    y = np.r_[rounded, law.rvs(intervals, random_state=rng) + rng.uniform(-9, 9, intervals)]
+    sample = described(y, np.where(np.arange(y.size) < rounded.size, 0, 9))
+    assert not sample.copies
+    full = sample.counts > 50
+    for ends in sample.y - sample.a, sample.y + sample.a:
+        inner = np.sort(ends[full])[1:-1]
+        assert_allclose(inner, borders[np.abs(borders - inner[:, None]).argmin(axis=1)], rtol=0.02)
+
+
+def test_a_doubling_scale_gives_a_smooth_curve(rng):
+    law = stats.lognorm(0.9, scale=20)
+    fit = fit_intensity(2 ** np.log2(law.rvs(3000, random_state=rng)).round(), 0)
+    x = law.ppf(np.linspace(0.1, 0.9, 200))
+    assert_allclose(fit(x), 3000 * law.pdf(x), rtol=0.4)
+
+
+def test_a_closed_day_in_a_filled_lattice_stays_empty(rng):
+    days = rng.integers(0, 140, 5000)
+    assert_allclose(described(days[days % 7 != 6], 0).a, 0.5)
+
+
 def test_chance_explains_few_repeats_off_a_lattice(rng):
     y = rng.random(2000)
     assert described(np.r_[y, y[:60].repeat(20)], 0.05).copies
