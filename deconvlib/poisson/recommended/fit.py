@@ -5,7 +5,6 @@ knots where they fall short, and widen the band for what is still unexplained.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import get_args
 
 import numpy as np
@@ -173,22 +172,7 @@ def _by_width(problem: Problem, pooled: Curve, tuning: Tuning) -> tuple[Curve, l
     classes = _fit(grids, parts, problem, joined_rows(grids, label), tuning)
     if not widths.worth_it(pooled, classes, tuning.price):
         return pooled, []
-    if widths.too_sharp(classes, *_fit_midpoints(problem, parts, label, tuning), tuning.price):
-        return pooled, []
     basis = pooled.grid.basis
     grids = [Grid.of(part, domain, kept, basis) for part in parts]
     layered = pooled.grid.layered(grids, widths.chances(classes, basis), label)
     return _fit([layered], [sample], problem, layered.row, tuning)[0], classes
-
-
-def _fit_midpoints(
-    problem: Problem, parts: list[Sample], label: Array, tuning: Tuning
-) -> tuple[list[Curve], float]:
-    """A curve for each class's midpoints, and the length of their domain over the problem's."""
-    low, high = problem.domain
-    first, last = problem.sample.midpoints[[0, -1]]
-    domain = min(low, first), max(high, last)
-    exact = [replace(part, a=np.zeros(())) for part in parts]
-    grids = [Grid.of(part, domain, problem.kept) for part in exact]
-    curves = _fit(grids, exact, problem, joined_rows(grids, label), tuning)
-    return curves, (domain[1] - domain[0]) / (high - low)

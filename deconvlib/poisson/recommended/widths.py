@@ -28,6 +28,7 @@ _LEAST_CHANCE = 1e-6  # so that no interval is impossible
 _MOST_CLASSES = 8
 _STRETCHES = 16  # of equal mass
 _COMMON = 0.02  # a share of the intervals that end at one point shows that they do not slide
+_ALIKE = 8  # rows that are next in width, and are compared with one another
 _LEVEL = 1e-3  # of the test, which only decides whether the classes are worth fitting
 
 
@@ -61,7 +62,7 @@ def classes_to_try(
     # Shares vary less than counts do, so Pearson's test errs on the side of pooling.
     statistic = np.sum((received - due) ** 2 / (due + 1)) / np.median(pooled.dispersion)
     objects = special.chdtrc((classes - 1) * (_STRETCHES - 1), statistic) < _LEVEL
-    return label if objects and _slide(sample) else None
+    return label if objects and _slide(sample) and _scatter(sample, label) else None
 
 
 def _slide(sample: Sample) -> bool:
@@ -70,6 +71,21 @@ def _slide(sample: Sample) -> bool:
     place = np.round(1e6 * (ends - ends.min()) / np.ptp(ends)).astype(int)
     events = np.bincount(place.ravel(), np.tile(sample.counts * (sample.a > 0), 2))
     return bool(events.max() <= 2 + _COMMON * sample.count)
+
+
+def _scatter(sample: Sample, label: Array) -> bool:
+    """Whether in every class, midpoints of like width lie as far apart as sliding would put them.
+
+    A midpoint is uniform over $2a$, so it is within $a/2$ of another with a chance of at most 1/2.
+    More are if the width was read off the midpoint, as with "10% of the reading", or if events keep
+    to the middle. A class alone would answer either with false peaks $2a$ apart.
+    """
+    batch = np.searchsorted(np.sort(sample.a), sample.a) // _ALIKE
+    places = batch + 1j * sample.y  # complex numbers sort by their real part first
+    low, high = np.sort(places).searchsorted(places + 0.5j * np.outer([-1, 1], sample.a))
+    close = np.maximum(high - low - 1, 0) / np.maximum(np.bincount(batch)[batch] - 1, 1)
+    rows = np.bincount(label)
+    return bool(np.all(np.bincount(label, close) <= rows / 2 + np.sqrt(rows)))
 
 
 def _classes(sample: Sample, typical: Array) -> Array:
@@ -93,19 +109,6 @@ def worth_it(pooled: Curve, classes: list[Curve], price: float) -> bool:
     gain = (sum(map(_log_density, classes)) - when_pooled) / np.median(pooled.dispersion)
     spent = sum(curve.degrees_of_freedom for curve in classes) - pooled.degrees_of_freedom
     return bool(gain > price * max(spent, len(classes)))
-
-
-def too_sharp(classes: list[Curve], midpoints: list[Curve], stretch: float, price: float) -> bool:
-    """Whether a curve through the midpoints explains them far better than any blur of an intensity.
-
-    The events are then not uniform in their intervals, and a class alone would answer with false
-    peaks $2a$ apart. The pooled fit is wrong too, but its narrow intervals hold it in check.
-    """
-    count = sum(curve.grid.seen.weight.sum() for curve in classes)
-    unblurred = sum(map(_log_density, midpoints)) - count * np.log(stretch)
-    dispersion = np.mean([np.median(curve.dispersion) for curve in classes])
-    gain = (unblurred - sum(map(_log_density, classes))) / dispersion
-    return bool(gain > price * sum(curve.degrees_of_freedom for curve in midpoints))
 
 
 def chances(classes: list[Curve], basis: Basis) -> Array:

@@ -144,6 +144,15 @@ def test_widths_that_drift_with_position_leave_no_seams(rng, monkeypatch):
     assert np.linalg.norm(fit(X) - 1) < np.linalg.norm(seamed - 1) / 2
 
 
+@pytest.mark.parametrize("n", [500, 2000, 8000])
+@pytest.mark.parametrize("width", [lambda y: 0.1 * y, np.sqrt], ids=["a tenth", "the root"])
+def test_a_width_read_off_the_midpoint_raises_no_false_peaks(rng, width, n):
+    x = rng.uniform(5, 200, n)
+    y = x + width(x) * rng.uniform(-1, 1, n)
+    fit = fit_intensity(y, width(y), n=n)
+    assert_allclose(fit(np.linspace(30, 160, 200)), 1 / 195, rtol=0.35)
+
+
 def test_events_that_are_not_uniform_in_wide_intervals_raise_no_echo():
     marks = datasets.h3k4me3_offsets()
     fit = fit_intensity(
