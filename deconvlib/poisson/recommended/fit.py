@@ -175,4 +175,7 @@ def _by_width(problem: Problem, pooled: Curve, tuning: Tuning) -> tuple[Curve, l
     basis = pooled.grid.basis
     grids = [Grid.of(part, domain, kept, basis) for part in parts]
     layered = pooled.grid.layered(grids, widths.chances(classes, basis), label)
-    return _fit([layered], [sample], problem, layered.row, tuning)[0], classes
+    (curve,) = _fit([layered], [sample], problem, layered.row, tuning)
+    # The classes are there to take false structure away. A far rougher curve has their false peaks.
+    rougher = curve.degrees_of_freedom > pooled.degrees_of_freedom + len(classes)
+    return (pooled, []) if rougher else (curve, classes)

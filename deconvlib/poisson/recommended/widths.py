@@ -76,16 +76,28 @@ def _slide(sample: Sample) -> bool:
 def _scatter(sample: Sample, label: Array) -> bool:
     """Whether in every class, midpoints of like width lie as far apart as sliding would put them.
 
-    A midpoint is uniform over $2a$, so it is within $a/2$ of another with a chance of at most 1/2.
-    More are if the width was read off the midpoint, as with "10% of the reading", or if events keep
-    to the middle. A class alone would answer either with false peaks $2a$ apart.
+    Two midpoints of one event are within $a/2$ of each other with the chance 7/16, and within $a$
+    with 3/4. Events at different places only lower the ratio, 7/12. It is higher if the width was
+    read off the midpoint, if visits keep to a schedule, or if events keep to the middle. A class
+    alone would answer each of these with false peaks $2a$ apart.
     """
     batch = np.searchsorted(np.sort(sample.a), sample.a) // _ALIKE
     places = batch + 1j * sample.y  # complex numbers sort by their real part first
-    low, high = np.sort(places).searchsorted(places + 0.5j * np.outer([-1, 1], sample.a))
-    close = np.maximum(high - low - 1, 0) / np.maximum(np.bincount(batch)[batch] - 1, 1)
-    rows = np.bincount(label)
-    return bool(np.all(np.bincount(label, close) <= rows / 2 + np.sqrt(rows)))
+    ordered = np.sort(places)
+
+    def others_within(reach: Array) -> Array:
+        return (
+            ordered.searchsorted(places + 1j * reach)
+            - ordered.searchsorted(places - 1j * reach)
+            - 1
+        )
+
+    near = others_within(sample.a)
+    judged = near > 0
+    ratios = others_within(sample.a / 2)[judged] / near[judged]
+    rows = np.bincount(label[judged])
+    allowed = 7 / 12 * rows + 2 * np.sqrt(rows)  # about three standard errors more
+    return bool(np.all(np.bincount(label[judged], ratios) <= allowed))
 
 
 def _classes(sample: Sample, typical: Array) -> Array:

@@ -153,6 +153,18 @@ def test_a_width_read_off_the_midpoint_raises_no_false_peaks(rng, width, n):
     assert_allclose(fit(np.linspace(30, 160, 200)), 1 / 195, rtol=0.35)
 
 
+@pytest.mark.parametrize("jitter", [3, 10])
+def test_visits_near_a_schedule_raise_no_false_peaks(rng, jitter):
+    law = stats.norm(150, 30)
+    x = law.rvs((30_000, 1), random_state=rng)
+    visits = np.arange(-90, 400, 30) + rng.normal(0, jitter, (x.size, 17))
+    left = np.where(visits < x, visits, -np.inf).max(axis=1)
+    right = np.where(visits > x, visits, np.inf).min(axis=1)
+    fit = fit_intensity((left + right) / 2, (right - left) / 2, n=x.size)
+    places = np.linspace(110, 190, 200)
+    assert_allclose(fit(places), law.pdf(places), rtol=0.15)
+
+
 def test_events_that_are_not_uniform_in_wide_intervals_raise_no_echo():
     marks = datasets.h3k4me3_offsets()
     fit = fit_intensity(
