@@ -21,6 +21,7 @@ import pandas as pd
 
 from deconvlib._arrays import Array, lattice_step
 from deconvlib.poisson.events import Events
+from deconvlib.poisson.recommended.ends import are_apart, make_meet, recounted
 
 Repeats: TypeAlias = Literal["auto", "separate", "copies"]
 _ROUNDING = 1e-9  # of the sample's spread: positions that differ by less are equal
@@ -30,7 +31,6 @@ _CROWDED = 50  # other ends inside an interval; among so many, a few may match i
 _HEAPED = 0.05  # the least share of the events in heaps on a lattice,
 _FURTHEST = 100  # and the most steps between them
 _UNEVEN = 0.1  # of its step: how much a grid may vary, as the months do
-_NEARLY = 0.25  # of the distance between two classes: by less, they neither overlap nor lie apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Sample:
     def tiles(self) -> bool:
         """Whether the intervals are classes: they are repeated, and do not overlap."""
         repeated = self.y.size < self.count and not self.copies
-        return "heaped" in self.findings or (repeated and _are_apart(self.y, self.a))
+        return "heaped" in self.findings or (repeated and are_apart(self.y, self.a))
 
     @cached_property
     def width_quantiles(self) -> Array:
@@ -106,6 +106,10 @@ def describe(events: Events, repeats: Repeats = "auto", labelled: bool = False) 
     beyond_doubt = irregular - explained > _SURE * np.sqrt(irregular + explained)
     copies = counts.max() > 1 and (beyond_doubt if repeats == "auto" else repeats == "copies")
     findings = Counter(repeated=int(np.sum(counts > 1)), irregular=irregular, explained=explained)
+    if not copies:
+        written, a = a, recounted(y, a, counts, tolerance)
+        findings["wider"] = int(counts @ (a > written))
+        findings["narrower"] = int(counts @ (a < written))
     step, rounded = _rounding(y, a, counts > 1, tolerance)
     if copies:
         findings["copies"] = int(counts.sum() - y.size)
@@ -123,7 +127,7 @@ def describe(events: Events, repeats: Repeats = "auto", labelled: bool = False) 
             y[exact] += (after - before) / 4
             a[exact] = (after + before) / 4
         for chosen in rounded, ~rounded:
-            _make_meet(y, a, chosen & (counts > 1), events.window)
+            make_meet(y, a, chosen & (counts > 1), events.window)
         if midpoints.size > 1:
             # A pile on one exact point has no best fit, so it gets the usual gap between events.
             piled = (a == 0) & (counts > 1)
@@ -142,12 +146,6 @@ def _distinct(ordered: Array, tolerance: float) -> Array:
 
 def _places(values: Array, distinct: Array) -> Array:
     return np.searchsorted(distinct[1:], values, side="right")
-
-
-def _are_apart(y: Array, a: Array) -> bool:
-    order = np.argsort(y)
-    a = np.broadcast_to(a, y.shape)[order]
-    return bool(a.min() > 0 and np.all(np.diff(y[order]) >= (1 - _NEARLY) * (a[1:] + a[:-1])))
 
 
 def _repeats(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[int, int]:
@@ -184,7 +182,7 @@ def _repeats(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[int
 def _rounding(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[float, Array]:
     """The step to which midpoints were rounded, and which of them were."""
     alike = np.ptp(a[repeated]) <= 1e-3 * a[repeated].max() if repeated.any() else False
-    if not alike and _are_apart(y, a):  # classes of unequal widths are meant as they stand
+    if not alike and are_apart(y, a):  # classes of unequal widths are meant as they stand
         return 0.0, np.zeros(y.size, bool)
     if step := lattice_step(y, tolerance):
         return step, np.ones(y.size, bool)
@@ -234,24 +232,3 @@ def _rough_step(ordered: Array) -> float:
     steps = gaps / np.quantile(gaps, 0.25, method="lower")
     whole = (np.abs(steps - steps.round()) < _UNEVEN) & (steps > 0.5)
     return float(gaps[whole].sum() / steps[whole].round().sum()) if whole.mean() >= 0.8 else 0.0
-
-
-def _make_meet(y: Array, a: Array, chosen: Array, window: tuple[float, float]) -> None:
-    """Move the ends of classes that nearly meet, such as days 1 to 31 and 32 to 59, until they do.
-
-    Left as they are, a sliver between two would seem empty, and an overlap would seem to be full.
-    """
-    rows = np.flatnonzero(chosen)[np.argsort(y[chosen])]
-    if rows.size < 2 or not _are_apart(y[rows], a[rows]):
-        return
-    spaces = np.diff(y[rows]) - a[rows[1:]] - a[rows[:-1]]
-    near = np.abs(spaces) <= _NEARLY * np.diff(y[rows])
-    usual = np.median(spaces[near]) if near.any() else 0
-    growth = np.concatenate([[usual], np.where(near, spaces, usual), [usual]]) / 2
-    outer = rows[[0, -1]]
-    slivers = (y[outer] - window) * [1, -1] - a[outer]
-    growth[[0, -1]] = np.maximum(
-        usual / 2, np.where(slivers < _NEARLY * a[outer], slivers, -np.inf)
-    )
-    y[rows] += np.diff(growth) / 2
-    a[rows] += (growth[1:] + growth[:-1]) / 2

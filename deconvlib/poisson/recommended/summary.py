@@ -29,6 +29,11 @@ def decisions(found: Counter[str]) -> Iterator[str]:
     elif found["repeated"]:
         repeats = f"taken as separate events ({evidence}; {why})"
     yield f"Repeats: {repeats}. {SEE}-repeats"
+    for change in filter(found.get, ["wider", "narrower"]):
+        yield (
+            f"Ends: for {share(change)} the intervals are taken as one step {change} than "
+            f"written, since some then end where others begin. {SEE}-repeats"
+        )
     if found["rounded"]:
         rounding = f"{share('rounded')} are tied, and are spread over the step between positions"
         yield f"Rounding: {rounding}. {SEE}-repeats"
