@@ -81,23 +81,23 @@ def _scatter(sample: Sample, label: Array) -> bool:
     read off the midpoint, if visits keep to a schedule, or if events keep to the middle. A class
     alone would answer each of these with false peaks $2a$ apart.
     """
-    batch = np.searchsorted(np.sort(sample.a), sample.a) // _ALIKE
-    places = batch + 1j * sample.y  # complex numbers sort by their real part first
-    ordered = np.sort(places)
+    order = np.argsort(sample.a)
+    a = sample.a[order]
+    batch = a.searchsorted(a) // _ALIKE
+    places = batch + 1j * sample.y[order]  # complex numbers sort by their real part first
+    ordered = np.sort(places, kind="stable")
 
     def others_within(reach: Array) -> Array:
-        return (
-            ordered.searchsorted(places + 1j * reach)
-            - ordered.searchsorted(places - 1j * reach)
-            - 1
-        )
+        low, high = ordered.searchsorted([places - 1j * reach, places + 1j * reach])
+        return high - low - 1
 
-    near = others_within(sample.a)
+    near = others_within(a)
     judged = near > 0
-    ratios = others_within(sample.a / 2)[judged] / near[judged]
-    rows = np.bincount(label[judged])
+    ratios = others_within(a / 2)[judged] / near[judged]
+    label = label[order][judged]
+    rows = np.bincount(label)
     allowed = 7 / 12 * rows + 2 * np.sqrt(rows)  # about three standard errors more
-    return bool(np.all(np.bincount(label[judged], ratios) <= allowed))
+    return bool(np.all(np.bincount(label, ratios) <= allowed))
 
 
 def _classes(sample: Sample, typical: Array) -> Array:
