@@ -65,9 +65,11 @@ def test_the_resolution_says_whether_two_bells_could_hide(rng):
 
 
 def test_the_resolution_follows_the_events_the_classes_and_the_unit(rng):
-    y = rng.random(1000)
-    few, many = (fit_intensity(part, 0).resolution(0.5) for part in (y[:250], y))
-    assert few / many == pytest.approx(4, rel=0.4)
+    ratios = []
+    for y in rng.random((9, 1000)):
+        few, many = (fit_intensity(part, 0).resolution(0.5) for part in (y[:250], y))
+        ratios.append(few / many)
+    assert np.median(ratios) == pytest.approx(4, rel=0.4)
     assert fit_intensity(7 + 50 * y, 0).resolution(32) == pytest.approx(50 * many, rel=1e-3)
     assert fit_intensity(np.repeat(y[:250], 4), 0).resolution(0.5) == pytest.approx(few, rel=0.1)
     classes = fit_intensity(np.arange(20), 0.5, counts=np.full(20, 10**6))

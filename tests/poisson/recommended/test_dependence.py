@@ -24,7 +24,8 @@ def test_clusters_widen_the_band_as_campbell_says_and_make_no_ripple(rng):
 
 
 def test_copies_say_no_more_than_the_original(rng):
-    y = positions(HUMPS, 500, rng) + rng.uniform(-0.03, 0.03)
+    y = positions(HUMPS, 500, rng)
+    y += rng.uniform(-0.03, 0.03, y.size)
     once = fit_intensity(y, 0.03, **OPTIONS)
     five_times = fit_intensity(np.repeat(y, 5), 0.03, n=5, **OPTIONS)
     assert_allclose(five_times(X), once(X), atol=0.03 * once(X).max())

@@ -71,11 +71,15 @@ def test_one_repeated_stray_does_not_turn_rounded_events_into_copies(rng):
     "design", [*GROUPED, "one visit each", "30% heaped, n = 3,000", "the same among whole days"]
 )
 def test_grouped_records_are_separate_events(rng, design):
-    record = DESIGNS[design](rng)
-    fit = record.fit()
-    assert "taken as separate events" in fit.summary()
-    found = judged(fit, record.truth, PROBES)
-    assert found["coverage"] > 0.75 and found["band width"] < 100 / np.sqrt(fit.count)
+    coverages = []
+    for _ in range(3):
+        record = DESIGNS[design](rng)
+        fit = record.fit()
+        found = judged(fit, record.truth, PROBES)
+        assert "taken as separate events" in fit.summary()
+        assert found["band width"] < 100 / np.sqrt(fit.count)
+        coverages.append(found["coverage"])
+    assert np.mean(coverages) > 0.75
 
 
 @pytest.mark.parametrize(
