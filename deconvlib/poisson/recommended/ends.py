@@ -8,8 +8,9 @@ overlap would seem full. The fit would answer with peaks, and more events would 
 
 import numpy as np
 
-from deconvlib._arrays import Array, lattice_step
+from deconvlib._arrays import Array
 
+UNEVEN = 0.1  # of its step: how much a grid may vary, as the months do
 _NEARLY = 0.25  # of the distance between two classes: by less, they neither overlap nor lie apart
 _SURE = 3.0  # standard errors by which a miscount must win
 
@@ -21,16 +22,27 @@ def are_apart(y: Array, a: Array) -> bool:
     return bool(a.min() > 0 and np.all(np.diff(y[order]) >= (1 - _NEARLY) * (a[1:] + a[:-1])))
 
 
-def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array:
-    """The half-widths, half a step more or less if ends on a lattice clearly meet better so.
+def rough_step(ordered: Array) -> float:
+    """The step of which most gaps are nearly whole multiples, or 0."""
+    gaps = np.diff(ordered)
+    if gaps.size < 3:
+        return 0.0
+    steps = gaps / np.quantile(gaps, 0.25, method="lower")
+    whole = (np.abs(steps - steps.round()) < UNEVEN) & (steps > 0.5)
+    return float(gaps[whole].sum() / steps[whole].round().sum()) if whole.mean() >= 0.8 else 0.0
+
+
+def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> tuple[Array, Array]:
+    """The intervals, one step wider or narrower if ends on a lattice clearly meet better so.
 
     Ends that slide have no best lag, and stay as they are.
     """
     distinct, index = np.unique([y - a, y + a], return_inverse=True)
-    if not (step := lattice_step(distinct, tolerance)):
-        return a
+    gaps = np.diff(distinct, prepend=-np.inf)
+    if not (step := rough_step(distinct[gaps > tolerance])):
+        return y, a
     # No lag is above 2, so longer gaps are closed up, and the lattice is padded by as much.
-    steps = np.rint(np.diff(distinct, prepend=-np.inf) / step).clip(max=3)
+    steps = np.rint(gaps / step).clip(max=3)
     first, last = np.cumsum(steps, dtype=int)[index]
     # Spread over its interval, an event steps the intensity up at one end and down at the other.
     height = (2 * a > 1.5 * step) / np.maximum(2 * a, step)  # in one step, it meets only itself
@@ -40,8 +52,11 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array:
     for lag in 1, -1:
         leads = meetings[lag] - [meetings[lag - 1], meetings[lag + 1]]
         if np.all(leads @ counts / 2 > _SURE * np.sqrt(leads**2 @ counts)):
-            return np.maximum(a + lag * step / 2, np.minimum(a, step / 2))
-    return a
+            # None narrows to less than a step, nor at the outermost ends, which meet nothing.
+            moves = (lag > 0) | (height > 0) & np.array([first > first.min(), last < last.max()])
+            before, after = moves * lag * step / 2
+            return y + (after - before) / 2, a + (after + before) / 2
+    return y, a
 
 
 def make_meet(y: Array, a: Array, chosen: Array, window: tuple[float, float]) -> None:

@@ -19,6 +19,7 @@ from deconvlib.poisson.recommended.splines import CELLS, Basis, place_knots
 
 _KNOTS_PER_INTERVAL = 32  # the blur leaves nothing finer, and the cost grows as its square
 _BLOCKS = 8  # in an interval, at least; its ends are merged with others in the same blocks
+_HEAVY = 1 / 2000  # of the events; there are too few such intervals to cost much time
 _FEWEST_ON_GRID = 240  # events' worth of knots for a few classes, so that the band can widen inside
 
 
@@ -139,11 +140,16 @@ def _basis(sample: Sample, domain: tuple[float, float]) -> Basis:
 
 
 def _located(sample: Sample, domain: tuple[float, float], basis: Basis) -> tuple[Spans, Array]:
-    """Intervals that begin and end in the same blocks of cells become one row, at their mean."""
+    """Intervals that begin and end in the same blocks of cells become one row, at their mean.
+
+    A heavy one stays by itself. If its ends moved, they would no longer meet its neighbours'.
+    """
     a = np.broadcast_to(sample.a, sample.y.shape)
     guesses = np.searchsorted(basis.knots[1:-1], np.arange(basis.cells + 2) / basis.cells, "right")
     median = sample.width_quantiles[50] + 1e-300
     ends, keys = _locate(sample.y, a, median, np.array(domain, float), basis.knots, guesses)
+    heavy = np.flatnonzero(sample.counts > _HEAVY * sample.count)
+    keys[heavy] = keys.max() + 1 + np.arange(heavy.size)
     row = pd.factorize(keys, sort=True)[0]
     events = np.bincount(row, sample.counts)
     start, end = (np.bincount(row, sample.counts * side) / events for side in ends)

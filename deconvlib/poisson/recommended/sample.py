@@ -21,7 +21,7 @@ import pandas as pd
 
 from deconvlib._arrays import Array, lattice_step
 from deconvlib.poisson.events import Events
-from deconvlib.poisson.recommended.ends import are_apart, make_meet, recounted
+from deconvlib.poisson.recommended.ends import UNEVEN, are_apart, make_meet, recounted, rough_step
 
 Repeats: TypeAlias = Literal["auto", "separate", "copies"]
 _ROUNDING = 1e-9  # of the sample's spread: positions that differ by less are equal
@@ -30,7 +30,6 @@ _SURE = 3.0  # standard errors by which the evidence for copies must win
 _CROWDED = 50  # other ends inside an interval; among so many, a few may match its own by chance
 _HEAPED = 0.05  # the least share of the events in heaps on a lattice,
 _FURTHEST = 100  # and the most steps between them
-_UNEVEN = 0.1  # of its step: how much a grid may vary, as the months do
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +106,8 @@ def describe(events: Events, repeats: Repeats = "auto", labelled: bool = False) 
     copies = counts.max() > 1 and (beyond_doubt if repeats == "auto" else repeats == "copies")
     findings = Counter(repeated=int(np.sum(counts > 1)), irregular=irregular, explained=explained)
     if not copies:
-        written, a = a, recounted(y, a, counts, tolerance)
+        written = a
+        y, a = recounted(y, a, counts, tolerance)
         findings["wider"] = int(counts @ (a > written))
         findings["narrower"] = int(counts @ (a < written))
     step, rounded = _rounding(y, a, counts > 1, tolerance)
@@ -167,9 +167,9 @@ def _repeats(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[int
     ends = np.array([y - a, y + a])
     spaces = ends[0, 1:] - ends[1, :-1]
     even = np.zeros(y.size, bool)
-    even[1:-1] = np.abs(np.diff(spaces)) <= _UNEVEN * (y[2:] - y[:-2]) / 2
+    even[1:-1] = np.abs(np.diff(spaces)) <= UNEVEN * (y[2:] - y[:-2]) / 2
     gaps = np.diff(y)
-    even[1:-2] |= np.abs(gaps[:-2] * gaps[2:] - gaps[1:-1] ** 2) < _UNEVEN * gaps[1:-1] ** 2
+    even[1:-2] |= np.abs(gaps[:-2] * gaps[2:] - gaps[1:-1] ** 2) < UNEVEN * gaps[1:-1] ** 2
     misprint = min(1e-4 * a.max(), 1e-2 * np.ptp(ends) / ends.size)  # as from single precision
     distinct = _distinct(np.sort(ends, axis=None), max(tolerance, misprint))
     place = _places(ends, distinct)
@@ -188,7 +188,7 @@ def _rounding(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[fl
         return step, np.ones(y.size, bool)
     # Otherwise only the repeated ones may be: round values, or the first of each month.
     tied = repeated & (alike | (a == 0))
-    step = _rough_step(np.unique(y[tied]))
+    step = rough_step(np.unique(y[tied]))
     return step, tied & (step > 0)
 
 
@@ -203,7 +203,7 @@ def _local_steps(y: Array, repeated: Array, step: Array) -> Array:
     even = tied[:-1] & tied[1:]
     single = gaps < 1.5 * step[1:]  # nearer to one step than to two
     if np.sum(tied & single) >= np.sum(tied & ~single):
-        even &= np.abs(np.diff(gaps)) <= _UNEVEN * gaps[1:]
+        even &= np.abs(np.diff(gaps)) <= UNEVEN * gaps[1:]
     steps = gaps * (np.append(even, False) | np.append(False, even)) if even.any() else 0 * gaps
     sides = np.array([np.append(0, steps), np.append(steps, 0)])
     room = np.array([np.append(np.inf, gaps), np.append(gaps, np.inf)])
@@ -215,20 +215,10 @@ def _round_heaps(y: Array, counts: Array, step: float) -> Array | None:
     beside = np.interp([y - step, y + step], y, counts).max(axis=0)
     excess = (counts - beside) / np.sqrt(beside + 1)
     tall = excess > max(_SURE, np.sort(excess)[-4:].min() / 3)  # so chance adds few
-    apart = _rough_step(y[tall])
+    apart = rough_step(y[tall])
     if not 0 < apart < (_FURTHEST + 1) * step or tall @ (counts - beside) < _HEAPED * counts.sum():
         return None
     origin = y[excess.argmax()]
     place = (y - origin) / apart
     ends = np.round([place - 1e-4, place + 1e-4]) + [[-0.5], [0.5]]  # halfway is in both classes
     return np.clip(origin + apart * ends, y[0] - step / 2, y[-1] + step / 2)
-
-
-def _rough_step(ordered: Array) -> float:
-    """The step of which most gaps are nearly whole multiples, or 0."""
-    gaps = np.diff(ordered)
-    if gaps.size < 3:
-        return 0.0
-    steps = gaps / np.quantile(gaps, 0.25, method="lower")
-    whole = (np.abs(steps - steps.round()) < _UNEVEN) & (steps > 0.5)
-    return float(gaps[whole].sum() / steps[whole].round().sum()) if whole.mean() >= 0.8 else 0.0

@@ -32,6 +32,34 @@ def test_miscounted_visits_give_the_fit_of_the_right_ones(rng, days, word, unit)
     assert f"one step {word}" in fit.summary() and "Ends" not in right.summary()
 
 
+def test_misprints_and_a_row_off_the_lattice_do_not_hide_a_miscount(rng):
+    y, a = weekly_visits(rng, 3000)
+    left, right = np.round([(y - a + 0.5) / 365.25, (y + a - 0.5) / 365.25], 4)
+    left[0] -= 0.001
+    assert "one step wider" in fit_intensity((left + right) / 2, (right - left) / 2).summary()
+
+
+def test_narrowing_leaves_no_hole_at_the_start(rng):
+    y, a = weekly_visits(rng, 10_000)
+    later = y - a >= 98
+    left = np.maximum(y - a - 0.5, 97)[later]
+    right = (y + a + 0.5)[later]
+    narrowed = recounted((left + right) / 2, (right - left) / 2, np.ones(left.size), 1e-9)
+    assert np.all(narrowed[1] < (right - left) / 2)
+    assert np.min(narrowed[0] - narrowed[1]) == pytest.approx(left.min())
+
+
+def test_censored_rows_keep_their_ends_among_fixed_visits(rng):
+    law = stats.gamma(4, scale=25)
+    x = law.rvs(20_000, random_state=rng)
+    last_visit = 30 * rng.integers(0, 13, x.size)
+    left = np.minimum(x // 30 * 30, last_visit)
+    right = np.where(x < last_visit, left + 30, 1000)
+    fit = fit_intensity((left + right) / 2, (right - left) / 2, n=x.size)
+    places = np.linspace(45, 180, 200)
+    assert_allclose(fit(places), law.pdf(places), rtol=0.15)
+
+
 def test_a_table_of_whole_numbers_with_classes_of_one_is_smooth():
     least = np.array([1, 2, 3, 5, 10, 20, 50, 100])
     most = np.append(least[1:] - 1, 249)
@@ -48,4 +76,5 @@ def test_ends_that_slide_stay_as_they_are(rng, name, steps):
     x = 200 * poisson.simulate(poisson.INTENSITIES[name], 1e-9, n=100_000, rng=rng)[1]
     width = rng.integers(np.min(steps), np.max(steps) + 1, x.size)
     start = np.floor(x) - rng.integers(width)
-    assert_array_equal(recounted(start + width / 2, width / 2, np.ones(x.size), 1e-9), width / 2)
+    given = start + width / 2, width / 2
+    assert_array_equal(recounted(*given, np.ones(x.size), 1e-9), given)
