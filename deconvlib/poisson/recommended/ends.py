@@ -12,6 +12,8 @@ from deconvlib._arrays import Array
 
 UNEVEN = 0.1  # of its step: how much a grid may vary, as the months do
 _NEARLY = 0.25  # of the distance between two classes: by less, they neither overlap nor lie apart
+_FEWEST = 20  # points of a lattice; on fewer, a narrow peak looks just like an overlap
+_ROUNDS = 60  # of EM, for a rough intensity; with 8, what is left of its start passes for misfit
 _SURE = 3.0  # standard errors by which a miscount must win
 
 
@@ -33,30 +35,57 @@ def rough_step(ordered: Array) -> float:
 
 
 def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> tuple[Array, Array]:
-    """The intervals, one step wider or narrower if ends on a lattice clearly meet better so.
-
-    Ends that slide have no best lag, and stay as they are.
-    """
+    """The intervals, one step wider or narrower if ends on a lattice clearly meet better so."""
     distinct, index = np.unique([y - a, y + a], return_inverse=True)
     gaps = np.diff(distinct, prepend=-np.inf)
     if not (step := rough_step(distinct[gaps > tolerance])):
         return y, a
-    # No lag is above 2, so longer gaps are closed up, and the lattice is padded by as much.
-    steps = np.rint(gaps / step).clip(max=3)
+    steps = np.rint(gaps / step).clip(max=3)  # a longer gap is more than any lag, and is closed up
     first, last = np.cumsum(steps, dtype=int)[index]
+    long = last > first + 1  # an interval of one step would meet itself
+    lag = _best_lag(first[long], last[long], counts[long], a[long])
+    if lag == 0 or (lag < 0 and np.count_nonzero(steps) < _FEWEST):
+        return y, a
+    # The shape of the intensity alone can suggest a lag. So the lag must also mend a misfit.
+    as_written = _misfit(first, last, counts)
+    if as_written - _misfit(first, last + lag, counts) < _SURE * np.sqrt(2 * as_written):
+        return y, a
+    inner = np.array([first > first.min(), last < last.max()])  # the outermost ends meet nothing
+    before, after = lag * step / 2 * ((lag > 0) | (inner & long))
+    return y + (after - before) / 2, a + (after + before) / 2
+
+
+def _best_lag(first: Array, last: Array, counts: Array, a: Array) -> int:
+    """1 or -1 if intervals begin that many steps after others end. Ends that slide give 0."""
     # Spread over its interval, an event steps the intensity up at one end and down at the other.
-    height = (2 * a > 1.5 * step) / np.maximum(2 * a, step)  # in one step, it meets only itself
-    ups, downs = (np.bincount(end, counts * height, last.max() + 3) for end in (first, last))
-    # How well they cancel, if the steps up come `lag` later. Each meeting is counted twice.
-    meetings = {lag: height * (ups[last + lag] + downs[first - lag]) for lag in range(-2, 3)}
+    size = last.max(initial=0) + 3
+    ups, downs = (np.bincount(end, counts / a, size) for end in (first, last))
+    # How well they cancel at each lag. Each meeting is counted twice.
+    meetings = {lag: (ups[last + lag] + downs[first - lag]) / a for lag in range(-2, 3)}
     for lag in 1, -1:
         leads = meetings[lag] - [meetings[lag - 1], meetings[lag + 1]]
         if np.all(leads @ counts / 2 > _SURE * np.sqrt(leads**2 @ counts)):
-            # None narrows to less than a step, nor at the outermost ends, which meet nothing.
-            moves = (lag > 0) | (height > 0) & np.array([first > first.min(), last < last.max()])
-            before, after = moves * lag * step / 2
-            return y + (after - before) / 2, a + (after + before) / 2
-    return y, a
+            return lag
+    return 0
+
+
+def _misfit(first: Array, last: Array, counts: Array) -> float:
+    r"""Pearson's $\chi^2$ between the intervals that begin at each point and those that end there.
+
+    Give an event the weight $1 / \Lambda(I)$. On average, the weights of the intervals over any
+    point sum to 1. So as much weight must begin at a point as ends there.
+    """
+    last = np.maximum(last, first + 1)
+    masses = np.ones(last.max() + 1)
+    for _ in range(_ROUNDS):
+        before = np.cumsum(masses) - masses
+        weights = 1 / np.maximum(before[last] - before[first], 1e-9)
+        surplus = np.bincount(first, counts * weights, masses.size)
+        surplus -= np.bincount(last, counts * weights)
+        masses *= np.cumsum(surplus)
+    noise = np.bincount(np.append(first, last), np.tile(counts * weights**2, 2))
+    inner = slice(first.min() + 1, last.max())
+    return float(np.sum(surplus[inner] ** 2 / (noise[inner] + 1e-300)))
 
 
 def make_meet(y: Array, a: Array, chosen: Array, window: tuple[float, float]) -> None:

@@ -57,7 +57,8 @@ def fit_intensity(
         The estimate is of the intensity divided by n; with 1, it is in events per unit length.
     edges
         "view" if no event was left out, "support" if the intensity is zero outside the window,
-        "cut" if only the events with their midpoint inside the window were kept.
+        "cut" if only the events with their midpoint inside the window were kept. A cut needs
+        intervals that are laid over their events at random, or one set of classes.
     groups
         A label for each event. Events with one label may depend on one another, as in a cluster or
         from one subject; the groups are independent and alike.

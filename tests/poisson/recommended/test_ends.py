@@ -70,6 +70,19 @@ def test_a_table_of_whole_numbers_with_classes_of_one_is_smooth():
     assert_allclose(fit(x), law.pdf(x), rtol=0.05)
 
 
+@pytest.mark.parametrize("days", [8, 15, 30, 60])
+def test_visits_that_are_counted_right_stay_as_they_are(rng, days):
+    day = np.arange(days + 1)
+    for _ in range(15):
+        x = days * rng.beta(*rng.uniform(1, 20, 2), (20_000, 1))
+        wave = np.cos(2 * np.pi * (day / rng.uniform(2, days) + rng.random()))
+        seen = rng.random((x.size, day.size)) < rng.uniform(0.05, 0.5) * (1 + wave)
+        left = np.where(seen & (day < x), day, 0).max(axis=1)
+        right = np.where(seen & (day > x), day, days).min(axis=1)
+        given = (left + right) / 2, (right - left) / 2
+        assert_array_equal(recounted(*given, np.ones(x.size), 1e-9), given)
+
+
 @pytest.mark.parametrize("name", poisson.INTENSITIES)
 @pytest.mark.parametrize("steps", [2, 3, 10, (1, 12)])
 def test_ends_that_slide_stay_as_they_are(rng, name, steps):
