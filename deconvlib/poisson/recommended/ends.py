@@ -12,7 +12,7 @@ from deconvlib._arrays import Array
 
 UNEVEN = 0.1  # of its step: how much a grid may vary, as the months do
 _NEARLY = 0.25  # of the distance between two classes: by less, they neither overlap nor lie apart
-_FEWEST = 20  # points of a lattice; on fewer, a narrow peak looks just like an overlap
+_TAIL = 0.01  # of the events, at each end, where intervals need not meet
 _ROUNDS = 60  # of EM, for a rough intensity; with 8, what is left of its start passes for misfit
 _SURE = 3.0  # standard errors by which a miscount must win
 
@@ -43,8 +43,7 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> tuple[Arra
     steps = np.rint(gaps / step).clip(max=3)  # a longer gap is more than any lag, and is closed up
     first, last = np.cumsum(steps, dtype=int)[index]
     long = last > first + 1  # an interval of one step would meet itself
-    lag = _best_lag(first[long], last[long], counts[long], a[long])
-    if lag == 0 or (lag < 0 and np.count_nonzero(steps) < _FEWEST):
+    if not (lag := _best_lag(first[long], last[long], counts[long], a[long])):
         return y, a
     # The shape of the intensity alone can suggest a lag. So the lag must also mend a misfit.
     as_written = _misfit(first, last, counts)
@@ -84,7 +83,10 @@ def _misfit(first: Array, last: Array, counts: Array) -> float:
         surplus -= np.bincount(last, counts * weights)
         masses *= np.cumsum(surplus)
     noise = np.bincount(np.append(first, last), np.tile(counts * weights**2, 2))
-    inner = slice(first.min() + 1, last.max())
+    # That needs events on both sides. Before the first event, intervals can only begin.
+    low = np.quantile(last, _TAIL, weights=counts, method="inverted_cdf")
+    high = np.quantile(first, 1 - _TAIL, weights=counts, method="inverted_cdf")
+    inner = slice(low, high + 1)
     return float(np.sum(surplus[inner] ** 2 / (noise[inner] + 1e-300)))
 
 
