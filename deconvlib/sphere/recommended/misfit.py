@@ -123,7 +123,9 @@ def check_model(
     # Heavy tails, once tamed, can fake those terms, but not a hollow in the residuals' law.
     fourth = noise**4 - 6 * variance * noise**2 + 3 * variance**2
     terms, margins, _ = _terms(np.c_[1 - np.sum(s**4, axis=1), s**4], fourth, worth, 2 * blur**2, 1)
-    least = -_SLIGHT_KURTOSIS - 6 / 5 * (lattice / sd) ** 4  # rounding is flat, like a uniform law
+    # Rounding is flat, like a uniform law. Along a radius it can be as wide as a pixel's diagonal.
+    flat_share = min(d * (lattice / sd) ** 2, 1)
+    least = -_SLIGHT_KURTOSIS - 6 / 5 * flat_share**2
     split = max(terms[0] + margins[0], fourth.mean()) < least and not is_one_sided(s)
     deep = split or _is_lumpy(scene, solution) or _is_filled(scene, solution, worth)
 

@@ -193,6 +193,21 @@ def test_pixels_that_lie_exactly_on_a_line_or_a_circle_do_not_rule(rng, radius, 
     assert np.sum((low < radius) & (high > radius)) >= least_hits(15)
 
 
+@pytest.mark.parametrize(("d", "radius"), [(2, 200), (3, 15)])
+def test_the_pixels_that_a_sphere_touches_are_one_sphere(rng, d, radius):
+    center = rng.random(d)
+    directions = models.cap_directions(rng, 100_000, d, 180)
+    fit = fit_sphere(np.unique(np.rint(center + radius * directions), axis=0))
+    assert not fit.misfit.large
+    assert abs(fit.radius - radius) < 4 * fit.radius_se < 0.1
+
+
+def test_rings_two_pixels_apart_are_not_one_sphere(rng):
+    radii = rng.choice([199, 201], (5000, 1))
+    points = np.rint(rng.random(2) + radii * models.cap_directions(rng, 5000, 2, 180))
+    assert fit_sphere(points).misfit.not_one_sphere
+
+
 def test_a_line_and_one_far_point_have_no_greatest_radius():
     points = [[-2, 20], [-1, 20], [0, 20], [1, 20], [2, 20], [40, 40]]
     assert fit_sphere(points).radius_interval()[1] == np.inf
