@@ -39,6 +39,7 @@ def fit_intensity(
     groups: ArrayLike | None = None,
     counts: ArrayLike | None = None,
     repeats: Repeats = "auto",
+    recount: bool = True,
 ) -> IntensityFit:
     """Estimate an intensity from events that are each known to lie in an interval.
 
@@ -68,6 +69,9 @@ def fit_intensity(
     repeats
         Whether equal intervals are "separate" events or "copies" of one. With "auto" they are
         separate, unless many of them repeat where neither a grid nor chance would put them.
+    recount
+        Whether ends on a lattice, such as days of visits, are taken to be miscounted by one step
+        when that clearly makes them meet.
 
     Returns
     -------
@@ -92,7 +96,7 @@ def fit_intensity(
         events, occupied = counted(events, counts)
         label = None if label is None else group_numbers(label[occupied], events.y.size)
     labelled = None if label is None else Groups.of(label, events)
-    (stretch,) = fit_all([Problem.of(events, repeats=repeats, groups=labelled)])
+    (stretch,) = fit_all([Problem.of(events, repeats=repeats, recount=recount, groups=labelled)])
     return IntensityFit.of(events, stretch)
 
 

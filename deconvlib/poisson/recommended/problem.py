@@ -32,12 +32,13 @@ class Problem:
         events: Events,
         *,
         repeats: Repeats = "auto",
+        recount: bool = True,
         groups: Groups | None = None,
         kept: Kept | None = None,
     ) -> "Problem":
         """`kept` gives the chance that an interval was kept, apart from any cut at the window."""
         repeats = "separate" if repeats == "auto" and events.counts is not None else repeats
-        sample = describe(events, repeats, groups is not None)
+        sample = describe(events, repeats, recount, labelled=groups is not None)
         low, high = events.window
         if events.edges == "view":
             first, last = span(sample.y, sample.a)

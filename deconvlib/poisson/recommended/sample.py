@@ -79,7 +79,9 @@ class Sample:
         return Sample(y, a, self.counts[chosen], None, np.unique(y), copies=self.copies)
 
 
-def describe(events: Events, repeats: Repeats = "auto", labelled: bool = False) -> Sample:
+def describe(
+    events: Events, repeats: Repeats = "auto", recount: bool = True, *, labelled: bool = False
+) -> Sample:
     """Gather equal intervals and judge why they are equal. `labelled` asks for the index."""
     y, a, counts = events.y, events.half_width, events.counts
     midpoints = np.sort(y)
@@ -105,7 +107,7 @@ def describe(events: Events, repeats: Repeats = "auto", labelled: bool = False) 
     beyond_doubt = irregular - explained > _SURE * np.sqrt(irregular + explained)
     copies = counts.max() > 1 and (beyond_doubt if repeats == "auto" else repeats == "copies")
     findings = Counter(repeated=int(np.sum(counts > 1)), irregular=irregular, explained=explained)
-    if not copies:
+    if recount and not copies:
         written = a
         y, a = recounted(y, a, counts, tolerance)
         findings["wider"] = int(counts @ (a > written))

@@ -32,7 +32,8 @@ def decisions(found: Counter[str]) -> Iterator[str]:
     for change in filter(found.get, ["wider", "narrower"]):
         yield (
             f"Ends: for {share(change)} the intervals are taken as one step {change} than "
-            f"written, since some then end where others begin. {SEE}-repeats"
+            "written, since some then end where others begin; recount=False overrules this. "
+            f"{SEE}-repeats"
         )
     if found["rounded"]:
         rounding = f"{share('rounded')} are tied, and are spread over the step between positions"

@@ -32,6 +32,15 @@ def test_miscounted_visits_give_the_fit_of_the_right_ones(rng, days, word, unit)
     assert f"one step {word}" in fit.summary() and "Ends" not in right.summary()
 
 
+def test_the_recount_can_be_overruled(rng):
+    y, a = weekly_visits(rng, 3000)
+    fit = fit_intensity(y, a - 0.5, recount=False)
+    assert "Ends" not in fit.summary()
+    assert "recount=False" in fit_intensity(y, a - 0.5).summary()
+    # As written, the intervals leave out the days of visits, and so does the curve.
+    assert fit(98.0) < fit(101.5) / 2
+
+
 def test_misprints_and_a_row_off_the_lattice_do_not_hide_a_miscount(rng):
     y, a = weekly_visits(rng, 3000)
     left, right = np.round([(y - a + 0.5) / 365.25, (y + a - 0.5) / 365.25], 4)
