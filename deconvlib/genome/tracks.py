@@ -52,7 +52,16 @@ def fit_chromosomes(
     >>> fits["chr16"].window
     (0.0, 90354753.0)
     """
-    return dict(each_chromosome(**locals()))  # which takes the same arguments
+    fits = each_chromosome(
+        intervals,
+        lengths=lengths,
+        summits=summits,
+        midpoints=midpoints,
+        exclude=exclude,
+        repeats=repeats,
+        workers=workers,
+    )
+    return dict(fits)
 
 
 def each_chromosome(
