@@ -10,11 +10,11 @@ import numpy as np
 
 from deconvlib._arrays import Array
 
+SURE = 3.0  # standard errors by which a guess about the records must win
 UNEVEN = 0.1  # of its step: how much a grid may vary, as the months do
 _NEARLY = 0.25  # of the distance between two classes: by less, they neither overlap nor lie apart
 _TAIL = 0.01  # of the events, at each end, where intervals need not meet
 _ROUNDS = 60  # of EM, for a rough intensity; with 8, what is left of its start passes for misfit
-_SURE = 3.0  # standard errors by which a miscount must win
 
 
 def are_apart(y: Array, a: Array) -> bool:
@@ -47,7 +47,7 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> tuple[Arra
         return y, a
     # The shape of the intensity alone can suggest a lag. So the lag must also mend a misfit.
     as_written = _misfit(first, last, counts)
-    if as_written - _misfit(first, last + lag, counts) < _SURE * np.sqrt(2 * as_written):
+    if as_written - _misfit(first, last + lag, counts) < SURE * np.sqrt(2 * as_written):
         return y, a
     inner = np.array([first > first.min(), last < last.max()])  # the outermost ends meet nothing
     before, after = lag * step / 2 * ((lag > 0) | (inner & long))
@@ -63,7 +63,7 @@ def _best_lag(first: Array, last: Array, counts: Array, a: Array) -> int:
     meetings = {lag: (ups[last + lag] + downs[first - lag]) / a for lag in range(-2, 3)}
     for lag in 1, -1:
         leads = meetings[lag] - [meetings[lag - 1], meetings[lag + 1]]
-        if np.all(leads @ counts / 2 > _SURE * np.sqrt(leads**2 @ counts)):
+        if np.all(leads @ counts / 2 > SURE * np.sqrt(leads**2 @ counts)):
             return lag
     return 0
 

@@ -21,12 +21,18 @@ import pandas as pd
 
 from deconvlib._arrays import Array, lattice_step
 from deconvlib.poisson.events import Events
-from deconvlib.poisson.recommended.ends import UNEVEN, are_apart, make_meet, recounted, rough_step
+from deconvlib.poisson.recommended.ends import (
+    SURE,
+    UNEVEN,
+    are_apart,
+    make_meet,
+    recounted,
+    rough_step,
+)
 
 Repeats: TypeAlias = Literal["auto", "separate", "copies"]
 _ROUNDING = 1e-9  # of the sample's spread: positions that differ by less are equal
 _RARE = 0.01  # ties in a smaller share of the rows change no answer, and are not gathered
-_SURE = 3.0  # standard errors by which the evidence for copies must win
 _CROWDED = 50  # other ends inside an interval; among so many, a few may match its own by chance
 _HEAPED = 0.05  # the least share of the events in heaps on a lattice,
 _FURTHEST = 100  # and the most steps between them
@@ -104,7 +110,7 @@ def describe(
     counts = np.bincount(index, counts).astype(float)
 
     irregular, explained = _repeats(y, a, counts > 1, tolerance)
-    beyond_doubt = irregular - explained > _SURE * np.sqrt(irregular + explained)
+    beyond_doubt = irregular - explained > SURE * np.sqrt(irregular + explained)
     copies = counts.max() > 1 and (beyond_doubt if repeats == "auto" else repeats == "copies")
     findings = Counter(repeated=int(np.sum(counts > 1)), irregular=irregular, explained=explained)
     if recount and not copies:
@@ -216,7 +222,7 @@ def _round_heaps(y: Array, counts: Array, step: float) -> Array | None:
     """The ends of a class round each heap, if some points stand out as ages that end in 0 do."""
     beside = np.interp([y - step, y + step], y, counts).max(axis=0)
     excess = (counts - beside) / np.sqrt(beside + 1)
-    tall = excess > max(_SURE, np.sort(excess)[-4:].min() / 3)  # so chance adds few
+    tall = excess > max(SURE, np.sort(excess)[-4:].min() / 3)  # so chance adds few
     apart = rough_step(y[tall])
     if not 0 < apart < (_FURTHEST + 1) * step or tall @ (counts - beside) < _HEAPED * counts.sum():
         return None
