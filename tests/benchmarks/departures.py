@@ -172,6 +172,20 @@ def visits(kind):
     return lambda x, rng: YEAR * np.array(between_visits(x / YEAR, rng, kind))
 
 
+def weekly_visits(share, days):
+    """Within a day of each seventh, and 30% missed. Some intervals begin so many days late."""
+
+    def how(x, rng):
+        visits = np.arange(3, YEAR - 1, 7) + rng.integers(-1, 2, (x.size, YEAR // 7))
+        kept = rng.random(visits.shape) < 0.7
+        start = np.where(kept & (visits < x[:, None]), visits, 0).max(axis=1)
+        end = np.where(kept & (visits > x[:, None]), visits, YEAR).min(axis=1)
+        start = start + days * (start > 0) * (rng.random(x.size) < share)
+        return (start + end) / 2, (end - start) / 2
+
+    return recorded(how, 50_000)
+
+
 def heaped(x, rng):
     step = rng.choice([5, YEAR / 37, YEAR / 12])
     return np.where(rng.random(x.size) < 0.3, (x // step + 0.5) * step, x), 0.0
@@ -258,7 +272,13 @@ DETAILED = {
     "the same among whole days": recorded(heaped_days, 3000),
 }
 UNDECLARED = {"tight clusters of 8, without": partial(clusters, size=8, spread=2, declared=False)}
-DESIGNS = GROUPED | CENSORED | DEPENDENT | UNDECLARED | DETAILED
+MISCOUNTED = {
+    "weekly visits, n = 50,000": weekly_visits(share=0, days=0),
+    "the same, all a day short": weekly_visits(share=1, days=1),
+    "the same, half of them a day short": weekly_visits(share=0.5, days=1),
+    "the same, half of them a day long": weekly_visits(share=0.5, days=-1),
+}
+DESIGNS = GROUPED | CENSORED | DEPENDENT | UNDECLARED | DETAILED | MISCOUNTED
 
 
 def mass_held(fit, truth, rng):

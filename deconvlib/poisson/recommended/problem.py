@@ -47,7 +47,7 @@ class Problem:
             (low, high), kept = _cut(sample, events.window, kept)
         variances = sample.variances
         if groups is not None and sample.index is not None:
-            variances = np.bincount(sample.index, groups.largest_variances())
+            variances = np.bincount(sample.index, groups.largest_variances(), sample.y.size)
         sample.findings.update(events=sample.count, told=repeats != "auto", grouped=bool(groups))
         return cls(sample, (low, high), kept, groups, variances, Grid.of(sample, (low, high), kept))
 

@@ -12,7 +12,7 @@ We take repeats as separate unless many of them lie where neither a grid nor cha
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -21,14 +21,8 @@ import pandas as pd
 
 from deconvlib._arrays import Array, lattice_step
 from deconvlib.poisson.events import Events
-from deconvlib.poisson.recommended.ends import (
-    SURE,
-    UNEVEN,
-    are_apart,
-    make_meet,
-    recounted,
-    rough_step,
-)
+from deconvlib.poisson.recommended.ends import SURE, UNEVEN, are_apart, make_meet, rough_step
+from deconvlib.poisson.recommended.recount import recounted
 
 Repeats: TypeAlias = Literal["auto", "separate", "copies"]
 _ROUNDING = 1e-9  # of the sample's spread: positions that differ by less are equal
@@ -54,7 +48,7 @@ class Sample:
     @property
     def count(self) -> int:
         """The number of events."""
-        return int(self.counts.sum())
+        return round(self.counts.sum())
 
     @property
     def variances(self) -> Array:
@@ -113,11 +107,13 @@ def describe(
     beyond_doubt = irregular - explained > SURE * np.sqrt(irregular + explained)
     copies = counts.max() > 1 and (beyond_doubt if repeats == "auto" else repeats == "copies")
     findings = Counter(repeated=int(np.sum(counts > 1)), irregular=irregular, explained=explained)
-    if recount and not copies:
-        written = a
-        y, a = recounted(y, a, counts, tolerance)
-        findings["wider"] = int(counts @ (a > written))
-        findings["narrower"] = int(counts @ (a < written))
+    if recount and not copies and (read := recounted(y, a, counts, tolerance)) is not None:
+        y, a, counts, growth = read
+        sample = describe(replace(events, y=y, half_width=a, counts=counts), "separate", False)
+        findings["wider"] = round(counts @ (growth > 0))
+        findings["narrower"] = round(counts @ (growth < 0))
+        findings["rounded"] = sample.findings["rounded"]
+        return replace(sample, index=np.asarray(sample.index)[index], findings=findings)
     step, rounded = _rounding(y, a, counts > 1, tolerance)
     if copies:
         findings["copies"] = int(counts.sum() - y.size)

@@ -1,21 +1,23 @@
 """Ends on a lattice that were counted one step short or long."""
 
+import re
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import stats
 
 from deconvlib import fit_intensity, poisson
-from deconvlib.poisson.recommended.ends import recounted
+from deconvlib.poisson.recommended.recount import recounted
 
 LAW = stats.norm(100, 20)
 X = np.linspace(70, 130, 200)
 
 
-def weekly_visits(rng, n):
+def weekly_visits(rng, n, jitter=1):
     """Midpoints and half-widths. A visit may be a day early or late, and 30% are missed."""
     x = LAW.rvs((n, 1), random_state=rng)
-    visits = np.arange(-70, 280, 7) + rng.integers(-1, 2, (n, 50))
+    visits = np.arange(-70, 280, 7) + rng.integers(-jitter, jitter + 1, (n, 50))
     kept = rng.random(visits.shape) < 0.7
     left = np.where(kept & (visits < x), visits, -100).max(axis=1)
     right = np.where(kept & (visits > x), visits, 300).min(axis=1)
@@ -30,6 +32,37 @@ def test_miscounted_visits_give_the_fit_of_the_right_ones(rng, days, word, unit)
     fit = fit_intensity(y * unit, (a + days / 2) * abs(unit))
     assert_allclose(fit(X * unit) * abs(unit), right(X), rtol=0.02)
     assert f"one step {word}" in fit.summary() and "Ends" not in right.summary()
+
+
+def some_miscounted(rng, y, a, share, days, side):
+    """The left (-1) or the right (1) end of some intervals is so many days further out."""
+    growth = days / 2 * (rng.random(y.size) < share)
+    return y + side * growth, a + growth
+
+
+@pytest.mark.parametrize("jitter", [0, 1])
+@pytest.mark.parametrize("side", [-1, 1])
+@pytest.mark.parametrize(("share", "days"), [(0.3, -1), (0.6, -1), (0.5, 1)])
+def test_two_ways_of_counting_give_the_fit_of_the_right_one(rng, share, days, side, jitter):
+    y, a = weekly_visits(rng, 20_000, jitter)
+    fit = fit_intensity(*some_miscounted(rng, y, a, share, days, side))
+    assert_allclose(fit(X), fit_intensity(y, a)(X), rtol=0.02)
+    reported = float(re.search(r"Ends: for ([0-9.]+)%", fit.summary())[1])
+    assert reported == pytest.approx(100 * share, abs=8)
+    assert fit.count == y.size
+
+
+def test_a_recount_of_some_rows_keeps_counts_groups_and_mirror_images(rng):
+    y, a = some_miscounted(rng, *weekly_visits(rng, 20_000), share=0.5, days=-1, side=-1)
+    fit = fit_intensity(y, a)
+    rows, counts = np.unique([y, a], axis=1, return_counts=True)
+    assert_allclose(fit_intensity(*rows, counts=counts)(X), fit(X), rtol=1e-4)
+    assert_allclose(fit_intensity(-y, a)(-X), fit(X), rtol=1e-3)
+    # Four of each event, in a group, say no more than one.
+    grouped = fit_intensity(y.repeat(4), a.repeat(4), groups=np.arange(y.size).repeat(4), n=4)
+    assert_allclose(grouped(X), fit(X), rtol=0.03)
+    widths = np.ptp(grouped.band(X), axis=0) / np.ptp(fit.band(X), axis=0)
+    assert 0.8 < np.median(widths) < 1.5
 
 
 def test_the_recount_can_be_overruled(rng):
@@ -89,7 +122,7 @@ def test_visits_that_are_counted_right_stay_as_they_are(rng, days):
         left = np.where(seen & (day < x), day, 0).max(axis=1)
         right = np.where(seen & (day > x), day, days).min(axis=1)
         given = (left + right) / 2, (right - left) / 2
-        assert_array_equal(recounted(*given, np.ones(x.size), 1e-9), given)
+        assert recounted(*given, np.ones(x.size), 1e-9) is None
 
 
 @pytest.mark.parametrize("name", poisson.INTENSITIES)
@@ -99,4 +132,4 @@ def test_ends_that_slide_stay_as_they_are(rng, name, steps):
     width = rng.integers(np.min(steps), np.max(steps) + 1, x.size)
     start = np.floor(x) - rng.integers(width)
     given = start + width / 2, width / 2
-    assert_array_equal(recounted(*given, np.ones(x.size), 1e-9), given)
+    assert recounted(*given, np.ones(x.size), 1e-9) is None
