@@ -24,7 +24,7 @@ _STOPS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # no system has all four
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return 0, or 1 if a claim failed, or 2 for bad input."""
     if argv is None:  # the process is ours, and would spend a quarter of a short job seeking cycles
-        gc.set_threshold(200_000)
+        gc.set_threshold(500_000)  # more than the imports allocate
         atexit.register(gc.freeze)
     try:
         with _interruptible():

@@ -1,5 +1,6 @@
 """The CTCF fragments, as commands beside MACS3's: sharpness, position and time."""
 
+import compileall
 import shutil
 import subprocess
 import sys
@@ -142,6 +143,7 @@ def deeper(fragments, copies):
 
 
 def speed():
+    compileall.compile_dir(Path(dl.__file__).parent, quiet=1)  # as pip has done for the peer
     fragments = dl.datasets.ctcf_fragments()
     peer = run(macs3_command(), "--version").strip()
     with tempfile.TemporaryDirectory() as name:
@@ -151,10 +153,10 @@ def speed():
         simulated = simulated_fragments(np.random.default_rng(0), LENGTH, 500_000)
         usual = saved(simulated.assign(chrom="chr22")[[*fragments]], Path(name, "usual.bed"))
         files = {
-            "The CTCF track, as a command": (path, 5),
-            "Ten copies, end to end": (long, 1),
-            "Ten copies, at the same sites": (deep, 1),
-            "500,000 simulated fragments": (usual, 1),
+            "The CTCF track, as a command": (path, 21),
+            "Ten copies, end to end": (long, 3),
+            "Ten copies, at the same sites": (deep, 3),
+            "500,000 simulated fragments": (usual, 3),
         }
         rows = [
             against(what, partial(our_track, file), peer, partial(callpeak, file), 2, repeats)
