@@ -39,13 +39,14 @@ class Groups:
     @classmethod
     def of(cls, label: Array, events: Events, sizes: Array | None = None) -> "Groups":
         """Number the groups by their contents, so that names, order and mirroring do not matter."""
-        rows = np.bincount(label, minlength=0 if sizes is None else sizes.size)
-        sizes = np.ones(rows.size) if sizes is None else sizes
+        counts = events.counts
+        held = np.bincount(label, counts, 0 if sizes is None else sizes.size)
+        sizes = np.ones(held.size) if sizes is None else sizes
         u = np.interp(events.y, span(events.y, events.half_width), (-1, 1))
-        middle = np.bincount(label, u, rows.size).round(7)
-        order = np.lexsort([middle, np.abs(middle), sizes, rows])
+        middle = np.bincount(label, u if counts is None else u * counts, held.size).round(7)
+        order = np.lexsort([middle, np.abs(middle), sizes, held])
         numbers = np.argsort(order).astype(np.int32)
-        return cls(numbers[label], sizes[order] / sizes.sum(), events.counts)
+        return cls(numbers[label], sizes[order] / sizes.sum(), counts)
 
     def largest_variances(self) -> Array:
         """By Cauchy and Schwarz, no event adds more to a variance than the size of its group."""

@@ -127,14 +127,15 @@ def test_repeats_overrules_the_guess(rng):
     assert "25% of the events are taken as copies" in few.summary()
 
 
-@pytest.mark.parametrize("grouped", [False, True])
-@pytest.mark.parametrize("y", [np.arange(40.0), np.arange(40) ** 1.5], ids=["classes", "irregular"])
-def test_counts_are_repeated_rows(rng, y, grouped):
+@pytest.mark.parametrize(("rows", "groups"), [(40, 0), (40, 20), (400, 200)])
+@pytest.mark.parametrize("power", [1.0, 1.5], ids=["classes", "irregular"])
+def test_counts_are_repeated_rows(rng, power, rows, groups):
+    y = np.arange(rows) ** power
     counts = rng.poisson(3, y.size)
-    labels = np.arange(y.size) % 20 if grouped else None
+    labels = np.arange(y.size) % groups if groups else None
     window = -0.5, y[-1] + 0.5
     counted = fit_intensity(y, 0.5, counts=counts, groups=labels)
-    labels = labels.repeat(counts) if grouped else None
+    labels = labels.repeat(counts) if groups else None
     repeated = fit_intensity(
         y.repeat(counts), 0.5, window=window, groups=labels, repeats="separate"
     )
