@@ -39,14 +39,17 @@ class Groups:
     @classmethod
     def of(cls, label: Array, events: Events, sizes: Array | None = None) -> "Groups":
         """Number the groups by their contents, so that names, order and mirroring do not matter."""
-        counts = events.counts
-        held = np.bincount(label, counts, 0 if sizes is None else sizes.size)
-        sizes = np.ones(held.size) if sizes is None else sizes
-        u = np.interp(events.y, span(events.y, events.half_width), (-1, 1))
-        middle = np.bincount(label, u if counts is None else u * counts, held.size).round(7)
-        order = np.lexsort([middle, np.abs(middle), sizes, held])
+        sizes = np.ones(label.max() + 1) if sizes is None else sizes
+        counts = 1 if events.counts is None else events.counts
+        low, high = span(events.y, events.half_width)
+        u = np.interp(events.y, (low, high), (-1, 1))
+        u *= np.copysign(1, np.sum(counts * u))
+        # On a lattice, sums of positions would often tie. Sums of a curved function do not.
+        u += events.half_width * (np.pi / (high - low + 1e-300))
+        contents = np.bincount(label, counts * np.exp(u, out=u), sizes.size)
+        order = np.lexsort([contents.round(7), sizes])
         numbers = np.argsort(order).astype(np.int32)
-        return cls(numbers[label], sizes[order] / sizes.sum(), counts)
+        return cls(numbers[label], sizes[order] / sizes.sum(), events.counts)
 
     def largest_variances(self) -> Array:
         """By Cauchy and Schwarz, no event adds more to a variance than the size of its group."""
@@ -98,6 +101,7 @@ class InGroups:
         # The rows are dealt from the middle outwards, whatever the order of the events.
         cells = likelihood.grids[0].basis.cells
         middle = (seen.start + seen.end - cells * (2 * (seen.first // cells) + 1)).round(3)
+        middle *= np.copysign(1, middle @ seen.weight)
         order = np.lexsort([middle, seen.weight, (seen.end - seen.start).round(3), np.abs(middle)])
         rank = np.argsort(order)
         signed = _signs(rank.size)[rank] * np.sqrt(seen.weight)

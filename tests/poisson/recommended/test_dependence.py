@@ -78,3 +78,15 @@ def test_order_names_and_unit_change_nothing(rng):
 def test_bad_groups_are_named(groups, message):
     with pytest.raises(ValueError, match=message):
         fit_intensity([1, 2, 3], 1, groups=groups)
+
+
+def test_many_groups_of_rounded_events_give_one_band_in_any_order_or_mirror(rng):
+    y = np.round(rng.gamma(4, 10, 3000) / 5) * 5
+    a = rng.choice([2.5, 7.5], y.size)
+    labels = rng.integers(1000, size=y.size)
+    x = np.linspace(15, 70, 50)
+    band = fit_intensity(y, a, groups=labels).band(x)
+    order = rng.permutation(y.size)
+    renamed = rng.permutation(1000)[labels[order]]
+    assert_allclose(fit_intensity(y[order], a[order], groups=renamed).band(x), band, rtol=1e-4)
+    assert_allclose(fit_intensity(-y, a, groups=labels).band(-x), band, rtol=1e-4)
