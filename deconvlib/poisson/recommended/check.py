@@ -46,6 +46,9 @@ def check(problem: Problem, curve: Curve) -> Residuals:
     start, end = np.interp(ends, np.arange(running.size), running)
     end = np.maximum(end, start + 1e-12)
     most = np.clip(min(counts.sum() / _FEWEST, 1 / np.min(end - start)), 1, _MOST_BINS)
+    # Classes of width lie end to end on that scale. Where one fades out, a bin would test only the
+    # chances of the classes, which the curve takes as given.
+    seams = running[:: grid.basis.cells] if len(grid.layers) > 1 else np.empty(0)
 
     variance = wanted = np.zeros(1)
     for bins in 2 ** np.arange(1, int(np.log2(most)) + 1):
@@ -53,6 +56,7 @@ def check(problem: Problem, curve: Curve) -> Residuals:
         sums = np.zeros((3, bins))
         sums[0] = halves[1::2] - halves[::2]  # zero, unless some intervals were left out
         _add_contrasts(start, end, counts, variances, sums)
+        sums[:, np.minimum(seams * bins, bins - 1).astype(int)] = 0
         excess, strong = _structure(*sums)
         # One of the sizes holds at least two fifths of a wave's variance.
         variance = np.maximum(variance.repeat(2), 2.5 * excess)

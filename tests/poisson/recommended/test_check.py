@@ -85,3 +85,18 @@ def test_the_plot_draws_the_resolution(rng):
     starts, ends = np.array(bars.get_segments())[:, :, 0].T
     assert_allclose(ends - starts, fit.resolution((starts + ends) / 2))
     assert len(fit.plot(resolution=False).collections) == 1
+
+
+@pytest.mark.parametrize("how", ["jump", "grow"])
+def test_seams_between_classes_of_width_are_no_structure(rng, how):
+    fits = [DESIGNS[f"widths that {how} with position"](rng).fit() for _ in range(8)]
+    assert all("depend on position" in fit.summary() for fit in fits)
+    assert sum("unexplained" in repr(fit) for fit in fits) <= 1
+
+
+def test_clusters_are_still_found_among_classes_of_width(rng):
+    x = rng.uniform(0, 365, 5000)
+    x = np.append(x, x[:2000])
+    a = np.where(x < 180, 0.1, 70)
+    fit = fit_intensity(x + a * rng.uniform(-1, 1, x.size), a)
+    assert "depend on position" in fit.summary() and "unexplained" in repr(fit)
