@@ -16,6 +16,7 @@ from deconvlib._arrays import Array
 from deconvlib.poisson.recommended.ends import SURE, rough_step
 
 _LAGS = range(-2, 3)
+_SHARP = 20  # meetings at a lag, over those beside it; valid visits seldom pass 2, and reached 9
 _ROUNDS = 20  # of EM: with fewer a peak passes for a lag, and with more a lag for peaks
 _TAIL = 0.01  # of the events, at each end, where intervals need not meet
 
@@ -36,9 +37,6 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array | No
     lag, share = _best_lag(meetings, counts)
     if not lag:
         return None
-    # A peak of the intensity can suggest a lag too, but not once the weights allow for it.
-    if lag != _best_lag(_meetings(ends, counts, _fitted(ends, counts, lengths)), counts)[0]:
-        return None
 
     # The ends that were counted in two ways are the less heaped. Bayes's rule judges each of them.
     inner = np.array([first > first.min(), last < last.max()])  # the outermost ends meet nothing
@@ -49,10 +47,15 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array | No
     rows, is_moved, parts = _readings(counts, miscounted / (miscounted + right))
     moves = lag * is_moved * np.eye(2, dtype=int)[side, :, None]
 
-    as_written = _misfit(ends, counts, lengths)
-    mended = as_written - _misfit(ends[:, rows] + moves * [[-1], [1]], parts, lengths)
-    if mended < SURE * np.sqrt(2 * as_written):
-        return None
+    # Where ends scatter, a peak of the intensity can suggest a lag too. So the lag must still show
+    # when the weights allow for peaks, and it must mend a misfit.
+    at_lag, *beside = (np.sum(meetings[k] @ counts) for k in (lag, -lag, 2 * lag))
+    if at_lag < _SHARP * max(beside):
+        allowing = _meetings(ends, counts, _fitted(ends, counts, lengths))
+        as_written = _misfit(ends, counts, lengths)
+        mended = as_written - _misfit(ends[:, rows] + moves * [[-1], [1]], parts, lengths)
+        if _best_lag(allowing, counts)[0] != lag or mended < SURE * np.sqrt(2 * as_written):
+            return None
     if share == 1:  # nothing shows at which end, so each moves halfway
         moves = (moves + moves[::-1]) / 2
     before, after = step * moves * ((lag > 0) | (inner & long))[:, rows]

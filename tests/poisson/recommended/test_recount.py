@@ -102,6 +102,17 @@ def test_censored_rows_keep_their_ends_among_fixed_visits(rng):
     assert_allclose(fit(places), law.pdf(places), rtol=0.15)
 
 
+@pytest.mark.parametrize("days", [-1, 1])
+@pytest.mark.parametrize("length", [5, 14, 30])
+def test_miscounted_classes_beside_events_dated_to_the_day(rng, length, days):
+    x = LAW.rvs(20_000, random_state=rng)
+    is_dated = rng.random(x.size) < 0.1
+    left = np.where(is_dated, np.floor(x), x // length * length - days)
+    right = np.where(is_dated, np.ceil(x), x // length * length + length)
+    fit = fit_intensity((left + right) / 2, (right - left) / 2, n=x.size)
+    assert_allclose(fit(X), LAW.pdf(X), rtol=0.15)
+
+
 def test_a_table_of_whole_numbers_with_classes_of_one_is_smooth():
     least = np.array([1, 2, 3, 5, 10, 20, 50, 100])
     most = np.append(least[1:] - 1, 249)
