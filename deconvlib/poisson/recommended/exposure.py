@@ -62,6 +62,25 @@ Kept: TypeAlias = Callable[[float], Steps]  # from a half-width a to the functio
 EVERYWHERE = Steps(np.empty(0), np.ones(1))
 
 
+def by_class(kept: Kept, y: Array, a: Array, domain: tuple[float, float]) -> Steps:
+    """The exposure if the intervals are classes, each of which is kept whole or not at all.
+
+    Those that were empty or left out are not known, so gaps are cut into classes like the widest.
+    """
+    ends = np.unique(np.concatenate([domain, y - a, y + a]))
+    widest = a.max() * (1 - 1e-9)  # so that a class may touch what is left out
+    classes = np.maximum(np.diff(ends) // (2 * widest), 1)
+    numbers = np.append(0, np.cumsum(classes))
+    of_the_widest = kept(widest)
+    changes = np.interp(of_the_widest.breaks, ends, numbers)
+    marks = np.unique(np.concatenate([numbers, np.floor(changes), np.ceil(changes)]))
+    edges = np.interp(marks, numbers, ends)
+    middles = (edges[:-1] + edges[1:]) / 2
+    is_seen = Steps.outside(y - a, y + a)(middles) == 0
+    levels = np.where(is_seen, kept(0)(middles), of_the_widest(middles))
+    return Steps(edges, np.pad(levels, 1))
+
+
 def pairs_within(points: Array, lows: Array, highs: Array) -> tuple[Array, Array]:
     """The indices of each range and of each of the sorted `points` in it."""
     first = np.searchsorted(points, lows)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
-from deconvlib.poisson.recommended.exposure import Kept, exposure
+from deconvlib.poisson.recommended.exposure import Kept, by_class, exposure
 from deconvlib.poisson.recommended.sample import Sample
 from deconvlib.poisson.recommended.splines import CELLS, Basis, place_knots
 
@@ -89,10 +89,12 @@ class Grid:
         low, high = domain
         basis = basis or _basis(sample, domain)
         exposed = np.ones(basis.cells)
-        if kept is not None:
-            blur = np.zeros(()) if sample.tiles else sample.a  # a class is kept whole or not at all
-            edges = low + (high - low) * basis.cell_edges
-            exposed = exposure(edges, blur, sample.counts, kept, sample.step)
+        edges = low + (high - low) * basis.cell_edges
+        if kept is not None and sample.tiles:
+            chance = by_class(kept, sample.y, sample.a, domain)
+            exposed = chance.blurred_integrals(edges, 0) / np.diff(edges)
+        elif kept is not None:
+            exposed = exposure(edges, sample.a, sample.counts, kept, sample.step)
         seen, row = _located(sample, domain, basis)
         return cls(basis, exposed, seen, row, np.ones((1, basis.cells)))
 
