@@ -99,6 +99,34 @@ def test_each_scaffold_gets_the_fit_that_it_gets_alone(rng):
         np.testing.assert_allclose(together[chrom].band(x), alone.band(x), rtol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("widths", "events", "grain"),
+    [([1000], 200_000, 1), ([1000], 200_000, 1000), ([300, 900, 2000], 200_000, 1), ([4], 1e5, 1)],
+    ids=["equal", "regions on the bins' edges", "unequal", "sparse, in stretches"],
+)
+def test_counts_in_bins_stay_level_beside_excluded_regions(rng, widths, events, grain):
+    length = 200_000
+    edges = np.cumsum([0, *rng.choice(widths, length // min(widths))])
+    edges = edges[edges <= length]
+    counts = rng.poisson(np.diff(edges) * events / length)
+    bins = pd.DataFrame({"chrom": "1", "start": edges[:-1], "end": edges[1:], "count": counts})
+    starts = rng.integers(0, 190_000, 8) // grain * grain
+    ends = starts + grain * np.ceil(rng.integers(50, 2000, 8) / grain).astype(int)
+    exclude = pd.DataFrame({"chrom": "1", "start": starts, "end": ends})
+    values = genome.fit_chromosomes(bins, exclude=exclude)["1"](np.arange(0, edges[-1], 10))
+    np.testing.assert_allclose(values[~np.isnan(values)], events / length, rtol=0.2)
+
+
+@pytest.mark.parametrize("share", [1, 0.7])
+def test_tied_summits_do_not_pass_for_widths_that_depend_on_position(rng, share):
+    x = np.append(rng.uniform(1000, 10**6, 5000), rng.normal(5 * 10**5, 30, 5000))
+    peaks = fragments("1", x, rng, width=200)
+    summits = np.clip(x.astype(int), peaks["start"], peaks["end"] - 1)
+    peaks["summit"] = summits.where(rng.random(x.size) < share)
+    summary = genome.fit_chromosomes(peaks)["1"].summary()
+    assert "Rounding" in summary and "depend on position" not in summary
+
+
 def test_a_track_stays_level_beside_an_excluded_region(rng):
     peaks = fragments("1", rng.uniform(0, 10**5, 20_000), rng, width=2000)
     exclude = table([("1", 40_000, 55_000, "."), ("1", 50_000, 60_000, "."), ("2", 0, 9, ".")])

@@ -44,6 +44,7 @@ class Sample:
     step: float = 0.0  # of the lattice that the midpoints fill, if they do
     copies: bool = False
     findings: Counter[str] = field(default_factory=Counter)  # for the summary
+    given: Array | None = None  # the half-widths before ties were spread out
 
     @property
     def count(self) -> int:
@@ -115,6 +116,7 @@ def describe(
         findings["rounded"] = sample.findings["rounded"]
         return replace(sample, index=np.asarray(sample.index)[index], findings=findings)
     step, rounded = _rounding(y, a, counts > 1, tolerance)
+    given = a.copy()
     if copies:
         findings["copies"] = int(counts.sum() - y.size)
     elif rounded.all() and not a.any() and (classes := _round_heaps(y, counts, step)) is not None:
@@ -123,7 +125,6 @@ def describe(
     else:
         # A rounded midpoint adds a uniform error of one step. Its variance joins the interval's
         # own, and whole steps cover the line evenly.
-        given = a.copy()
         a[rounded] = np.round(np.hypot(2 * a[rounded] / step, 1)) * step / 2
         exact = given == 0
         if exact.any():
@@ -141,7 +142,7 @@ def describe(
         findings["rounded"] = int(counts[np.abs(a - given) > 1e-3 * a].sum())
     step *= not copies and counts[~rounded].sum() <= _RARE * counts.sum()
     a = np.asarray(a[0]) if a.min() == a.max() else a
-    return Sample(y, a, counts, index, midpoints, step, bool(copies), findings)
+    return Sample(y, a, counts, index, midpoints, step, bool(copies), findings, given)
 
 
 def _distinct(ordered: Array, tolerance: float) -> Array:

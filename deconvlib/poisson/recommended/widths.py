@@ -13,6 +13,8 @@ That costs precision, so the classes stay pooled unless the data object. If widt
 position, each class receives its due part of the events that are shared out to any stretch.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import special
 
@@ -39,7 +41,8 @@ def classes_to_try(
     if sample.a.ndim == 0 or sample.count < _FEWEST:
         return None
     grid = pooled.grid
-    label = _classes(sample, sample.width_quantiles)
+    # Ties are spread out only where events crowd, but that is our doing and not the data's.
+    label = _classes(sample if sample.given is None else replace(sample, a=sample.given))
     classes = label.max() + 1
     if classes == 1:
         return None
@@ -100,8 +103,9 @@ def _scatter(sample: Sample, label: Array) -> bool:
     return bool(np.all(np.bincount(label, ratios) <= allowed))
 
 
-def _classes(sample: Sample, typical: Array) -> Array:
+def _classes(sample: Sample) -> Array:
     """Classes of about equal size, more of them as the sample grows. Equal widths stay together."""
+    typical = sample.width_quantiles
     count = int(np.clip(np.cbrt(sample.count) / 3, 2, _MOST_CLASSES))
     jumps = np.flatnonzero(typical[1:] > 1.001 * typical[:-1])
     if jumps.size == 0:
