@@ -157,6 +157,19 @@ def test_a_profile_is_unknown_where_no_anchor_could_be_seen(rng):
     assert profile["intensity"].isna().equals(profile["offset"] < -199.5)
 
 
+def test_a_profile_is_the_same_on_the_reversed_genome(rng):
+    peaks = fragments("1", rng.uniform(1000, 10**5, 2000), rng, width=200)
+    sites = table([("1", k, k + 1, rng.choice(["+", "-"])) for k in rng.integers(0, 10**5, 40)])
+
+    def flipped(rows):
+        return rows.assign(start=10**6 - rows["end"], end=10**6 - rows["start"])
+
+    turned = flipped(sites).replace({"strand": {"+": "-", "-": "+"}})
+    profile = genome.profile_around(peaks, sites, reach=500)
+    other = genome.profile_around(flipped(peaks), turned, reach=500)
+    np.testing.assert_allclose(other, profile, rtol=1e-4)
+
+
 def test_exclusions_that_make_no_sense_are_named():
     peaks = table([("chr1", 10, 50, ".")])
     with pytest.raises(ValueError, match="'chr1' and the excluded regions on '1'"):

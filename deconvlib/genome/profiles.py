@@ -163,9 +163,10 @@ def _profile(
 def _loci(sites: pd.DataFrame, reach: float) -> Array | None:
     """The locus of each anchor. Loci are shortened if need be, until there are enough."""
     chrom = pd.factorize(sites["chrom"], sort=True)[0]
-    position = sites["position"] - sites["position"].groupby(chrom).transform("min")
+    along = sites["position"].groupby(chrom)
+    position = sites["position"] - (along.transform("min") + along.transform("max")) / 2
     for length in np.array([1, 1 / 2, 1 / 4]) * _LOCUS * reach:
-        places = np.column_stack([chrom, position // length])
+        places = np.column_stack([chrom, np.round(position / length)])
         locus = np.unique(places, axis=0, return_inverse=True)[1].ravel()
         if locus.max() + 1 >= _FEWEST_LOCI:
             return locus
