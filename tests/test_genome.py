@@ -170,6 +170,17 @@ def test_a_profile_is_the_same_on_the_reversed_genome(rng):
     np.testing.assert_allclose(other, profile, rtol=1e-4)
 
 
+def test_a_profile_of_bins_stays_level_where_some_anchors_are_excluded(rng):
+    starts = np.arange(0, 10**6, 200)
+    counts = rng.poisson(100, starts.size)
+    bins = pd.DataFrame({"chrom": "1", "start": starts, "end": starts + 200, "count": counts})
+    places = np.arange(5000, 990_000, 5000)
+    sites = table([("1", k, k, "+") for k in places])
+    exclude = table([("1", k + 130, k + 470, ".") for k in places[::2]])
+    profile = genome.profile_around(bins, sites, reach=1000, exclude=exclude)
+    np.testing.assert_allclose(profile["intensity"], 500, rtol=0.05)
+
+
 def test_exclusions_that_make_no_sense_are_named():
     peaks = table([("chr1", 10, 50, ".")])
     with pytest.raises(ValueError, match="'chr1' and the excluded regions on '1'"):

@@ -76,8 +76,10 @@ def by_class(kept: Kept, y: Array, a: Array, domain: tuple[float, float]) -> Ste
     marks = np.unique(np.concatenate([numbers, np.floor(changes), np.ceil(changes)]))
     edges = np.interp(marks, numbers, ends)
     middles = (edges[:-1] + edges[1:]) / 2
+    levels = of_the_widest(middles)
+    # A narrower class may have been seen where the widest could not.
     is_seen = Steps.outside(y - a, y + a)(middles) == 0
-    levels = np.where(is_seen, kept(0)(middles), of_the_widest(middles))
+    levels = np.where(is_seen & (levels == 0), kept(0)(middles), levels)
     return Steps(edges, np.pad(levels, 1))
 
 
