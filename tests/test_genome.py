@@ -178,7 +178,7 @@ def test_a_profile_of_bins_stays_level_where_some_anchors_are_excluded(rng):
     sites = table([("1", k, k, "+") for k in places])
     exclude = table([("1", k + 130, k + 470, ".") for k in places[::2]])
     profile = genome.profile_around(bins, sites, reach=1000, exclude=exclude)
-    np.testing.assert_allclose(profile["intensity"], 500, rtol=0.05)
+    np.testing.assert_allclose(profile[["intensity", "midpoints"]], 500, rtol=0.05)
 
 
 def test_exclusions_that_make_no_sense_are_named():

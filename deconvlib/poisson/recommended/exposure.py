@@ -62,16 +62,17 @@ Kept: TypeAlias = Callable[[float], Steps]  # from a half-width a to the functio
 EVERYWHERE = Steps(np.empty(0), np.ones(1))
 
 
-def by_class(kept: Kept, y: Array, a: Array, domain: tuple[float, float]) -> Steps:
+def by_class(kept: Kept, y: Array, a: Array, given: Array, domain: tuple[float, float]) -> Steps:
     """The exposure if the intervals are classes, each of which is kept whole or not at all.
 
     Those that were empty or left out are not known, so gaps are cut into classes like the widest.
+    Each was judged by the half-width that it was `given`, which is 0 for a rounded position.
     """
     ends = np.unique(np.concatenate([domain, y - a, y + a]))
-    widest = a.max() * (1 - 1e-9)  # so that a class may touch what is left out
-    classes = np.maximum(np.diff(ends) // (2 * widest), 1)
+    nearly = 1 - 1e-9  # so that a class may fill a gap, or touch what is left out
+    classes = np.maximum(np.diff(ends) // (2 * nearly * a.max()), 1)
     numbers = np.append(0, np.cumsum(classes))
-    of_the_widest = kept(widest)
+    of_the_widest = kept(nearly * given.max())
     changes = np.interp(of_the_widest.breaks, ends, numbers)
     marks = np.unique(np.concatenate([numbers, np.floor(changes), np.ceil(changes)]))
     edges = np.interp(marks, numbers, ends)

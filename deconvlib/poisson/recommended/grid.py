@@ -91,7 +91,8 @@ class Grid:
         exposed = np.ones(basis.cells)
         edges = low + (high - low) * basis.cell_edges
         if kept is not None and sample.tiles:
-            chance = by_class(kept, sample.y, sample.a, domain)
+            given = sample.a if sample.given is None else sample.given
+            chance = by_class(kept, sample.y, sample.a, given, domain)
             exposed = chance.blurred_integrals(edges, 0) / np.diff(edges)
         elif kept is not None:
             exposed = exposure(edges, sample.a, sample.counts, kept, sample.step)
