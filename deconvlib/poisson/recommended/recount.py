@@ -17,6 +17,7 @@ from deconvlib.poisson.recommended.ends import SURE, rough_step
 
 _LAGS = range(-2, 3)
 _SHARP = 20  # meetings at a lag, over those beside it; valid visits seldom pass 2, and reached 9
+_SLIVERS = 4  # at fewer places, the classes of two valid tables often miss each other by one step
 _ROUNDS = 20  # of EM: with fewer a peak passes for a lag, and with more a lag for peaks
 _TAIL = 0.01  # of the events, at each end, where intervals need not meet
 
@@ -49,8 +50,7 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array | No
 
     # Where ends scatter, a peak of the intensity can suggest a lag too. So the lag must still show
     # when the weights allow for peaks, and it must mend a misfit.
-    at_lag, *beside = (np.sum(meetings[k] @ counts) for k in (lag, -lag, 2 * lag))
-    if at_lag < _SHARP * max(beside):
+    if not _is_plain(ends, counts, meetings, lag):
         allowing = _meetings(ends, counts, _fitted(ends, counts, lengths))
         as_written = _misfit(ends, counts, lengths)
         mended = as_written - _misfit(ends[:, rows] + moves * [[-1], [1]], parts, lengths)
@@ -97,6 +97,17 @@ def _best_lag(meetings: dict[int, Array], counts: Array) -> tuple[int, float]:
         if miscounted and lead(lag, 2 * lag):  # a peak, and no mere slope
             return lag, miscounted / (miscounted + lead(0, 2 * lag))
     return 0, 0.0
+
+
+def _is_plain(ends: Array, counts: Array, meetings: dict[int, Array], lag: int) -> bool:
+    """Whether ends meet at this lag and hardly beside it, across slivers at several places."""
+    first, last = ends
+    at_lag, *beside = (np.sum(meetings[k] @ counts) for k in (lag, -lag, 2 * lag))
+    slivers = np.unique(last[meetings[lag][1] > 0]) + min(lag, 0)
+    # A lone interval of one step is a narrow class, and no sliver.
+    singles = np.bincount(first, last == first + 1, last.max() + 2)
+    is_class = (singles[slivers] > 0) & (singles[slivers - 1] + singles[slivers + 1] == 0)
+    return bool(at_lag >= _SHARP * max(beside) and np.sum(~is_class) >= _SLIVERS)
 
 
 def _fitted(ends: Array, counts: Array, lengths: Array) -> Array:

@@ -144,3 +144,12 @@ def test_ends_that_slide_stay_as_they_are(rng, name, steps):
     start = np.floor(x) - rng.integers(width)
     given = start + width / 2, width / 2
     assert recounted(*given, np.ones(x.size), 1e-9) is None
+
+
+@pytest.mark.parametrize("widths", [[1, 10], [1, 1, 2, 5], [1, 2, 3, 4]])
+def test_tables_with_narrow_classes_stay_as_they_are(rng, widths):
+    for _ in range(100):
+        edges = np.cumsum([0, *rng.choice(widths, rng.integers(4, 20))])
+        shares = np.diff(stats.beta.cdf(edges / edges[-1], *rng.uniform(1, 4, 2)))
+        counts = 1.0 + rng.poisson(10 ** rng.uniform(2, 6) * shares)
+        assert recounted((edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2, counts, 1e-9) is None
