@@ -93,7 +93,7 @@ class Grid:
         if kept is not None and sample.tiles:
             given = sample.a if sample.given is None else sample.given
             chance = by_class(kept, sample.y, sample.a, given, domain)
-            exposed = chance.blurred_integrals(edges, 0) / np.diff(edges)
+            exposed = exposure(edges, np.zeros(()), sample.counts, lambda _: chance)
         elif kept is not None:
             exposed = exposure(edges, sample.a, sample.counts, kept, sample.step)
         seen, row = _located(sample, domain, basis)

@@ -30,7 +30,6 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array | No
         return None
     steps = np.rint(gaps / step).clip(max=3)  # a longer gap is more than any lag, and is closed up
     places = np.cumsum(steps, dtype=int)
-    lengths = np.diff(np.interp(np.arange(places[-1] + len(_LAGS)), places, distinct / step))
     first, last = ends = places[index]
     long = last > first + 1  # an interval of one step would meet itself
     weights = long / np.maximum(a, step)  # as for a level intensity
@@ -51,10 +50,14 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array | No
     # Where ends scatter, a peak of the intensity can suggest a lag too. So the lag must still show
     # when the weights allow for peaks, and it must mend a misfit.
     if not _is_plain(ends, counts, meetings, lag):
-        allowing = _meetings(ends, counts, _fitted(ends, counts, lengths))
-        as_written = _misfit(ends, counts, lengths)
-        mended = as_written - _misfit(ends[:, rows] + moves * [[-1], [1]], parts, lengths)
-        if _best_lag(allowing, counts)[0] != lag or mended < SURE * np.sqrt(2 * as_written):
+        lengths = np.diff(np.interp(np.arange(places[-1] + len(_LAGS)), places, distinct / step))
+        fitted = _fitted(ends, counts, lengths)
+        if _best_lag(_meetings(ends, counts, fitted), counts)[0] != lag:
+            return None
+        moved = ends[:, rows] + moves * [[-1], [1]]
+        as_written = _misfit(ends, counts, fitted)
+        mended = as_written - _misfit(moved, parts, _fitted(moved, parts, lengths))
+        if mended < SURE * np.sqrt(2 * as_written):
             return None
     if share == 1:  # nothing shows at which end, so each moves halfway
         moves = (moves + moves[::-1]) / 2
@@ -122,10 +125,9 @@ def _fitted(ends: Array, counts: Array, lengths: Array) -> Array:
     return weights
 
 
-def _misfit(ends: Array, counts: Array, lengths: Array) -> float:
+def _misfit(ends: Array, counts: Array, weights: Array) -> float:
     r"""Pearson's $\chi^2$ between $B$ and $E$. A recount must clearly lower it."""
     first, last = ends = np.array([ends[0], np.maximum(ends[1], ends[0] + 1)])
-    weights = _fitted(ends, counts, lengths)
     surplus = np.bincount(ends.ravel(), np.outer([1, -1], counts * weights).ravel())
     noise = np.bincount(ends.ravel(), np.tile(counts * weights**2, 2))
     # That needs events on both sides. Before the first event, intervals can only begin.
