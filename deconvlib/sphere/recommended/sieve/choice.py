@@ -148,14 +148,18 @@ class ScoreTests:
 
 
 def _freed(fit: RingFit, sample: Sample) -> RingFit:
-    """Free each pair of harmonics, or the stretch, that promises to pay. Go on while they do."""
+    """Free the harmonics up to some order, or the stretch, while that promises to pay.
+
+    None is skipped. Two arcs without odd harmonics would be taken as exactly opposite, and the
+    centre would move to make them so.
+    """
     tests = ScoreTests(fit.ring, sample)
     free = fit.ring.free
-    groups = [[k, k + 1] for k in range(ANGULAR.start, ANGULAR.stop, 2)]
-    groups += [[STRETCH]] * fit.ring.shared
+    groups = [range(ANGULAR.start, k + 2) for k in range(ANGULAR.start, ANGULAR.stop, 2)]
+    groups += [range(STRETCH, STRETCH + 1)] * fit.ring.shared
     masks = [np.bincount(group, minlength=free.size) > 0 for group in groups]
-    while masks := [mask for mask in masks if not np.any(free & mask)]:
-        profits = [tests.gain(free | mask) - price(mask.sum()) for mask in masks]
+    while masks := [mask for mask in masks if np.any(mask > free)]:
+        profits = [tests.gain(free | mask) - price(np.sum(mask > free)) for mask in masks]
         if max(profits) < tests.gain(free):
             break
         free = free | masks[np.argmax(profits)]
