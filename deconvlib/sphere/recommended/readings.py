@@ -41,7 +41,10 @@ def other_readings(scene: Scene, method: str) -> Readings:
     noise, breadth = scene.breadths[:2]
     both_fit = breadth**2 < _UNEQUAL * special.fdtri(spare, spare, 0.95) * noise**2
     if both_fit and (scene.narrow or scene.one_sided):
-        least = Sphere(np.sqrt(max(scene.spread**2 - d * breadth**2, 1e-12)), middle)
+        # No sphere is smaller than the spread of its points before the noise.
+        error = breadth / np.sqrt(n * scene.weights.mean())
+        spread = np.sqrt(max(scene.spread**2 - d * breadth**2, 0))
+        least = Sphere(max(spread + special.ndtri(CHANCE) * error, 0), middle)
         why = "the points are little broader than their noise, so many spheres fit"
         readings[why] = [least, flat]
     if (ring := scene.ring) and ring.circle and not ring.certain:

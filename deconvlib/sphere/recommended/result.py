@@ -103,7 +103,9 @@ class SphereFit:
         """The radii that the data do not reject, up to infinity if a flat fits."""
         low, high = self._radii(level)
         radii = [self.radius, *(other.radius for other in self._others)]
-        # Another reading is as uncertain as this one.
+        if np.inf in radii:  # the readings are then the two ends of a range
+            return float(min(low, *radii)), np.inf
+        # Any other reading is as uncertain as this one.
         return min(radii) * low / self.radius, float(max(radii) * high / self.radius)
 
     def center_interval(self, *, level: float = 0.95) -> tuple[Array, Array]:
