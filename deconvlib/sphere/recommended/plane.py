@@ -155,10 +155,8 @@ def _thin_ring(y: Array, scatter: float) -> SpaceRing | None:
 def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
     """A ring that is smeared or stacked along its axis, which is often the data's depth."""
     tilted = Plane.through(y)
-    # A small tilt $v$ of the axis adds $2\,(v \cdot w)\,z$ to $|w|^2$.
-    w = tilted.coordinates(y)
-    design = np.c_[w * tilted.heights(y)[:, None], w, np.ones(len(y))]
-    tilt = np.linalg.lstsq(design, lengths(w) ** 2)[0][:2] / 2
+    squares = lengths(tilted.coordinates(y)) ** 2
+    tilt = np.linalg.lstsq(_shifts_and_tilts(tilted, y), squares)[0][:2] / 2
     normals = unit_vectors(tilted.normal + tilt @ tilted.axes), *np.eye(3)
     planes = [Plane.through(y, normal) for normal in normals]
     circles = [hyper_sphere(plane.coordinates(y)) for plane in planes]
@@ -172,9 +170,12 @@ def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
     if is_one_sided(plane.coordinates(y) - circle.center):
         return None
     tells, seen, error = _heights_tell(plane, y)
-    # A sphere bends $|w|^2$ by $-z^2$, less the share of the variance of $z^2$ that is noise.
+    # A sphere bends $|w|^2$ by $-z^2$, less the share of the variance of $z^2$ that is noise. What
+    # a shift or a tilt can mimic does not count, since a few patches also lie on some cylinder.
+    z = plane.heights(y)
+    unmatched = z**2 - regress(_shifts_and_tilts(plane, y), z**2)[0]
     noise = min(sd, plane.thickness) ** 2
-    blurred = (4 * plane.thickness**2 - 2 * noise) * noise / np.var(plane.heights(y) ** 2)
+    blurred = (4 * plane.thickness**2 - 2 * noise) * noise / unmatched.var(ddof=5)
     bend = max(1 - blurred, 0)
     tube = plane.thickness > circle.radius / 3  # which may well taper, unlike a belt
     if seen > max(special.ndtri(1 - CHANCE) * error, bend / 2) or tells and not tube:
@@ -183,6 +184,12 @@ def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
         why = "the ring is thick, but does not curve as a sphere would"
         return SpaceRing(plane, plane.lifted(circle), True, why)
     return SpaceRing(plane, plane.lifted(circle), False, "a thick circle fits as well", tube)
+
+
+def _shifts_and_tilts(plane: Plane, y: Array) -> Array:
+    r"""The terms of $|w|^2$ on a cylinder. A tilt $v$ of its axis adds $2\,(v \cdot w)\,z$."""
+    w = plane.coordinates(y)
+    return np.c_[w * plane.heights(y)[:, None], w, np.ones(len(y))]
 
 
 def _heights_tell(plane: Plane, y: Array) -> tuple[bool, float, float]:
