@@ -173,9 +173,10 @@ def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
     # A sphere bends $|w|^2$ by $-z^2$, less the share of the variance of $z^2$ that is noise. What
     # a shift or a tilt can mimic does not count, since a few patches also lie on some cylinder.
     z = plane.heights(y)
-    unmatched = z**2 - regress(_shifts_and_tilts(plane, y), z**2)[0]
+    mimicked, solver, _ = regress(np.c_[_shifts_and_tilts(plane, y), z], z**2)
+    shift = solver[2:4] @ z**2
     noise = min(sd, plane.thickness) ** 2
-    blurred = (4 * plane.thickness**2 - 2 * noise) * noise / unmatched.var(ddof=5)
+    blurred = (4 * z.var() - 2 * noise + shift @ shift) * noise / np.var(z**2 - mimicked, ddof=6)
     bend = max(1 - blurred, 0)
     tube = plane.thickness > circle.radius / 3  # which may well taper, unlike a belt
     if seen > max(special.ndtri(1 - CHANCE) * error, bend / 2) or tells and not tube:
