@@ -1,7 +1,7 @@
 """Grow the model for as long as it pays its price.
 
-It starts from uniform angles and round Gaussian noise. Score tests say which harmonics to free,
-and whether the noise is wider along one axis. Components are then added to the noise one at a
+It starts from uniform angles and round Gaussian noise. Score tests say how many harmonics to
+free, and whether the noise is wider along one axis. Components are then added to the noise one at a
 time, shared by the two axes unless the data show that they differ. Clutter that the pilot could
 not tell from a tail of the noise competes with them.
 """
@@ -148,7 +148,7 @@ class ScoreTests:
 
 
 def _freed(fit: RingFit, sample: Sample) -> RingFit:
-    """Free the harmonics up to some order, or the stretch, while that promises to pay.
+    """Free the harmonics up to some order, or the stretch, for as long as that pays.
 
     None is skipped. Two arcs without odd harmonics would be taken as exactly opposite, and the
     centre would move to make them so.
@@ -157,15 +157,16 @@ def _freed(fit: RingFit, sample: Sample) -> RingFit:
     free = fit.ring.free
     groups = [range(ANGULAR.start, k + 2) for k in range(ANGULAR.start, ANGULAR.stop, 2)]
     groups += [range(STRETCH, STRETCH + 1)] * fit.ring.shared
-    masks = [np.bincount(group, minlength=free.size) > 0 for group in groups]
-    while masks := [mask for mask in masks if np.any(mask > free)]:
-        profits = [tests.gain(free | mask) - price(np.sum(mask > free)) for mask in masks]
-        if max(profits) < tests.gain(free):
-            break
-        free = free | masks[np.argmax(profits)]
-    if free is fit.ring.free:
+
+    def promise(wider: Array) -> float:
+        """The gain over its price. By their difference, a lobe's overtones would be freed too."""
+        added = np.count_nonzero(wider > free)
+        return added and (tests.gain(wider) - tests.gain(free)) / price(added)
+
+    best = max((free | np.isin(range(free.size), group) for group in groups), key=promise)
+    if promise(best) < 1:
         return fit
-    larger = maximise(replace(fit.ring, free=free), sample)
+    larger = maximise(replace(fit.ring, free=best), sample)
     return _freed(larger, sample) if _profit(larger, fit, sample) > 0 else fit
 
 
