@@ -96,6 +96,7 @@ def families():
     table = scored(FAMILIES, 100)
     summary = goals(
         ("Coverage", table["covered"].mean(), "at least", 0.93),
+        ("That of the centre, in the worst family", table["centre covered"].min(), "at least", 0.9),
         ("Misses by over half the interval's length", table["far off"].mean(), "at most", 0.01),
         ("Flagged as a misfit", table["flagged"].mean(), "at most", 0.02),
         (

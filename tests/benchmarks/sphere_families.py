@@ -92,6 +92,15 @@ def cap(rng, half_angles, sd):
     return noisy(rng, directions @ rotation(rng, d), *sd)
 
 
+def cap_and_a_few(rng, d=None):
+    """One to three points lie anywhere on the sphere, and fix it better than the cap does."""
+    d = d or rng.choice([2, 3])
+    directions = cap_directions(rng, size(rng, 50, 400), d, rng.uniform(20, 60))
+    few = rng.integers(1, 4)
+    directions[:few] = cap_directions(rng, few, d)
+    return noisy(rng, directions @ rotation(rng, d), 0.01, 0.06)
+
+
 def rounded(rng):
     radius = between(rng, 5, 30)
     return models.pixels(rng, size(rng), rng.choice([2, 2, 3]), radius, between(rng, 0.1, 1))
@@ -127,6 +136,7 @@ FAMILIES = {
     "even probes, rounded": probes,
     "caps, light noise": partial(cap, half_angles=(30, 90), sd=(0.003, 0.02)),
     "caps, heavy noise": partial(cap, half_angles=(50, 90), sd=(0.06, 0.15)),
+    "a cap and a few points": cap_and_a_few,
     "5% to 50% clutter": cluttered,
     "d = 4 to 6": partial(whole, d=[4, 5, 6], sd=(0.05, 0.2)),
     "12 to 25 points": partial(whole, d=[2, 3], sd=(0.03, 0.12), sizes=(12, 25)),

@@ -76,6 +76,8 @@ VALID = {
     "flat noise": Model(2, 200, (0.2, 0.02)),
     "atoms": partial(families.wide_atom, n=150),
     "noisy arc": Model(2, 200, 0.08, half_angle=45, turned=True),
+    "arc and a few": partial(families.cap_and_a_few, d=2),
+    "cluttered arc": Model(2, 80, 0.04, half_angle=50, clutter=0.2),
     "lopsided": lambda rng: families.lopsided_ring(rng)[:200],
     "two clusters": partial(families.opposite, n=100, half_length=0, sd=[0.04, 0.05], turned=True),
     "pixels": partial(models.pixels, n=300, radius=5, sd=0.15),
@@ -118,6 +120,7 @@ QUICK = {
     "probes",
     "blob",
     "dense clutter",
+    "arc and a few",
 }
 
 # Each constant as module.NAME, and the cases on which it bears.
@@ -149,6 +152,7 @@ CONSTANTS = {
     "sieve.ring._LEGENDRE_SD": "noisy arc, five clusters",
     "sieve.choice._WORTH_TRYING": "skewed ring, atoms",
     "sieve.errors._LEAST_CURVATURE": "noisy arc",
+    "sieve.errors._ON_RING": "arc and a few, cluttered arc",
     "helmholtz.moments._WINDOW": "unequal sphere",
     "helmholtz.moments._HEAVY": "large sphere",
     "helmholtz.moments._REACH": "cluttered cap",
@@ -173,6 +177,7 @@ RULES = {
     "fit.rounded": (lambda scene, _: scene, "ellipse"),
     "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms"),
     "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),
+    "sieve.errors._leverage": (lambda _, rows: 0 * rows.weights, "arc and a few"),
     "dependence._neighbours_agree": (lambda *_: False, "log"),
 }
 

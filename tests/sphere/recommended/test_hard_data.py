@@ -30,7 +30,7 @@ def least_hits(count):
     ("name", "lowest", "highest"),
     [
         ("10° cap, sd 0.05", 0, np.inf),
-        ("45° cap, sd 0.2", 0.2, np.inf),
+        ("45° cap, sd 0.2", 0.3, np.inf),
         ("d = 10, 20° cap, sd 0.02", 0.4, 3),
         ("sd 0.15, 30% clutter", 0.98, 1.02),
         ("45° cap, sd 0.1, 10% clutter", 0.4, 4),
@@ -40,7 +40,7 @@ def least_hits(count):
     ],
 )
 def test_hard_spheres_are_covered(rng, name, lowest, highest):
-    fits = [fit_sphere(SPHERES[name](rng)) for _ in range(3)]
+    fits = [fit_sphere(SPHERES[name](rng)) for _ in range(5)]
     low, high = np.transpose([fit.radius_interval(level=0.995) for fit in fits])
     assert np.all((low < 1) & (high > 1))
     # On a cap the ends vary without bound from sample to sample, so the limits are for the median.

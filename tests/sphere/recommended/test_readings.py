@@ -30,7 +30,7 @@ def test_a_tempting_short_interval_is_not_given(rng, name):
 
 def test_two_clusters_lie_on_every_larger_circle(rng):
     fit = fit_sphere(families.TREACHEROUS["two opposite clusters"](rng))
-    assert fit.radius_interval()[0] < 1 and fit.radius_interval()[1] == np.inf
+    assert 0.95 < fit.radius_interval()[0] < 1 and fit.radius_interval()[1] == np.inf
     assert "±" not in repr(fit) and "to inf" in repr(fit) and "also covered" in fit.summary()
 
 
@@ -119,3 +119,34 @@ def test_a_scipy_law_has_its_transform():
     assert_allclose(Noise.of(stats.expon(scale=0.5)).characteristic(t), exact, atol=1e-4)
     with pytest.raises(ValueError, match="frozen"):
         Noise.of(0.1)
+
+
+def is_chi_squared(errors):
+    """Whether errors in units of their standard errors are no larger than chance allows."""
+    return np.sum(np.square(errors)) < stats.chi2.isf(1e-3, len(errors))
+
+
+def test_arcs_that_are_nearly_opposite_do_not_move_the_centre(rng):
+    errors = []
+    for _ in range(20):
+        angles = rng.choice([0, np.pi + 0.08], 150) + rng.uniform(-0.35, 0.35, 150)
+        fit = fit_sphere(rng.normal(np.c_[np.cos(angles), np.sin(angles)], 0.08))
+        errors.append(fit.center[1] / fit.center_se[1])
+    assert is_chi_squared(errors)
+
+
+def test_a_point_across_from_an_arc_does_not_hide_its_own_noise(rng):
+    directions = np.r_[models.cap_directions(rng, 99, 2, 25), [[0, -1]]]
+    fits = [fit_sphere(rng.normal(directions, 0.02)) for _ in range(12)]
+    assert {fit.method for fit in fits} == {"sieve"}
+    # That point alone fixes the far end of a diameter.
+    assert np.quantile([fit.radius_se for fit in fits], 0.25) > 0.7 * 0.02 / 2
+
+
+def test_a_curve_on_both_a_sphere_and_a_cylinder_seldom_rules_out_the_sphere(rng):
+    highs = []
+    for _ in range(12):
+        w = 0.7 * models.cap_directions(rng, 1000, 2) + [0.25, 0]
+        heights = rng.choice([-1, 1], 1000) * np.sqrt(1 - np.sum(w**2, axis=1))
+        highs.append(fit_sphere(rng.normal(np.c_[w, heights], 0.03)).radius_interval()[1])
+    assert np.median(highs) > 0.99  # the cylinder's radius is 0.7

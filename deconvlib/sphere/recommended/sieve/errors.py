@@ -13,12 +13,14 @@ from dataclasses import replace
 import numpy as np
 
 from deconvlib._arrays import Array
+from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.recommended.sieve.ascent import evaluated
 from deconvlib.sphere.recommended.sieve.binning import Sample
 from deconvlib.sphere.recommended.sieve.ring import ANGULAR, STRETCH, TERMS, Ring
 
 _STEP = 0.05  # of a standard error
 _LEAST_CURVATURE = 1 / 2  # of the outer product's; less comes from a step off the edge of a ridge
+_ON_RING = 4  # scatters, beyond which a point has no hold on the circle
 
 
 def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
@@ -44,7 +46,7 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     v = turned.T / sizes.clip(_LEAST_CURVATURE) @ turned @ ring.geometry_slopes(ring.free)
     doubt = v.T * ridge @ v
     rows = sample.rows or sample  # binning blurs the points, but nothing in that is random
-    pulls = evaluated(ring, rows, nodes).scores @ v
+    pulls = evaluated(ring, rows, nodes).scores @ v / (1 - _leverage(ring, rows))[:, None]
     # Noise that is sharper than the floor is fitted too wide, and that moves the circle by the
     # floor or by its square. The slope in the floor then overstates the move by a factor 1 or 2.
     move = np.zeros(3)
@@ -52,3 +54,16 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
         lowered = evaluated(ring, replace(sample, floor=(1 - _STEP) * sample.floor), nodes)
         move = 3 / 4 * (lowered.gradient - top.gradient) @ v / _STEP
     return pulls.T * rows.weights @ pulls, doubt + np.outer(move, move), move
+
+
+def _leverage(ring: Ring, rows: Sample) -> Array:
+    """The share of each point's noise that the circle follows, and so hides from its score.
+
+    It is small unless a point stands alone, as one across from an arc does.
+    """
+    geometry = ring.geometry()
+    circle = Sphere(geometry[0], geometry[1:])
+    jacobian = circle.jacobian(rows.points)
+    weights = rows.weights * (np.abs(circle.residuals(rows.points)) < _ON_RING)
+    inverse = np.linalg.pinv(jacobian.T * weights @ jacobian)
+    return np.minimum(weights, 1) * np.sum(jacobian @ inverse * jacobian, axis=1).clip(max=0.99)
