@@ -160,7 +160,7 @@ def _freed(fit: RingFit, sample: Sample) -> RingFit:
 
     def promise(wider: Array) -> float:
         """The gain over its price. By their difference, a lobe's overtones would be freed too."""
-        added = np.count_nonzero(wider > free)
+        added = int(np.sum(wider > free))
         return added and (tests.gain(wider) - tests.gain(free)) / price(added)
 
     best = max((free | np.isin(range(free.size), group) for group in groups), key=promise)
