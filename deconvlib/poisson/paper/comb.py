@@ -76,8 +76,10 @@ class Comb:
 
     def merged(self, width: float) -> "Comb":
         """A sorted comb with the events within each `width` made one, at their centre of mass."""
-        origin = self.y.min()
-        cells = (self.y.max() - origin) / width + 2
+        first, last = self.y.min(), self.y.max()
+        half = np.ceil((last - first) / (2 * width))  # cells on each side of the middle one
+        origin = (first + last) / 2 - half * width
+        cells = 2 * half + 1
         if cells > self.y.size:
             return self.sorted()
         totals, moments = _cell_sums(self.y, self.weights, origin, width, int(cells)).T

@@ -89,16 +89,16 @@ def _octave(
     # The grid overhangs the window by both bandwidths, so that the transforms do not wrap round.
     low, high = comb.window
     margin = math.ceil((bandwidths[-1] + bandwidths[count - 1]) / step) + 2
-    inner = math.ceil((high - low) / step)
+    inner = math.ceil(round((high - low) / step, 6))
+    spare = (inner - (high - low) / step) / 2  # at each end, so that left and right are alike
     size = fft.next_fast_len(inner + 2 * margin, real=True)
-    start = low - (margin - 0.5) * step
+    start = low - (margin + spare - 0.5) * step
     window = slice(margin - 1, margin + inner + 1)  # and a cell on each side
     if plain:
         source = bin_linearly((comb.y - start) / step, comb.weights, size) / (comb.n * step)
     else:
         source = comb.on_grid(start, step, size)
-    covered = np.clip((high - low) / step - (np.arange(size) - margin), 0, 1)
-    covered[:margin] = 0
+    covered = np.diff(np.clip(np.arange(size + 1) - margin, spare, inner - spare))
     lengths = covered[window][1:-1].astype(np.float32)
 
     # Single precision is ample and twice as fast, given a scale that keeps the values near 1.
