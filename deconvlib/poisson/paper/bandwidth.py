@@ -118,9 +118,12 @@ class Selection:
 
 
 def select_bandwidth(
-    comb: Comb, kernel: Kernel, candidates: ArrayLike | None, eta: float | None
+    comb: Comb, kernel: Kernel, candidates: ArrayLike | None, eta: float | None, step: float = 0.0
 ) -> Selection:
-    """Compute all that (3.6) needs, under the printed rule if `eta` is given."""
+    """Compute all that (3.6) needs, under the printed rule if `eta` is given.
+
+    `step` is that to which the events had been rounded.
+    """
     if eta is not None and not finite_array(eta, "eta") > -1:
         raise ValueError(f"eta must be above -1, but is {eta}")
     merged = comb.merged(comb.length / _CELLS_FOR_DISTANCES)
@@ -133,7 +136,7 @@ def select_bandwidth(
     squared = replace(comb, weights=comb.weights**2) if comb.bounded else merged
     squared = squared.merged(comb.length / _CELLS_FOR_VARIANCE)
     if candidates is None:
-        h, variances = _default_candidates(merged, squared, kernel)
+        h, variances = _default_candidates(merged, squared, kernel, step)
     else:
         h = finite_array(candidates, "bandwidth")
         if h.ndim != 1 or not 0 < h.size <= MAX_CANDIDATES:
@@ -151,7 +154,9 @@ def select_bandwidth(
     return Selection(h, pairwise_distances(comb, h, kernel), variances, printed_penalty, eta)
 
 
-def _default_candidates(comb: Comb, squared: Comb, kernel: Kernel) -> tuple[Array, Array]:
+def _default_candidates(
+    comb: Comb, squared: Comb, kernel: Kernel, step: float
+) -> tuple[Array, Array]:
     r"""Bandwidths from half the window down to where noise drowns the signal, with their variances.
 
     They do not depend on the unit, as the paper's floor $(aT/n)^{1/3}$ does.
@@ -167,6 +172,8 @@ def _default_candidates(comb: Comb, squared: Comb, kernel: Kernel) -> tuple[Arra
         h = np.r_[h, smaller]
         variances = np.r_[variances, estimated_variance(smaller, squared, kernel)]
     count = max(_LEAST_CANDIDATES, int(np.sum(variances < ceiling)))
+    # A kernel that is narrower than a rounding cell would only draw how we filled that.
+    count = np.count_nonzero(2.01 * h[:count] > step) or 1
     # The smallest are dropped if their distances would take too long.
     budget = min(_LEAST_BUDGET + _BUDGET_PER_EVENT * comb.weights.sum(), MAX_CELLS)
     while cells_needed(comb, h[:count][::-1], kernel) > budget:
@@ -179,11 +186,14 @@ def _squared_norm(comb: Comb) -> float:
     low, high = comb.window
     reach = 1.001 * comb.a  # the default window ends exactly a from an event: keep clear of that
     inside = slice(*np.searchsorted(comb.y, [low - reach, high + reach]))
-    ranks = np.cumsum(comb.weights[inside])
+    weights = comb.weights[inside]
     total = comb.weights.sum()
     k = math.sqrt(total) / 2
-    if ranks.size == 0 or total < 10:  # too few for a spacing to span two events
+    if weights.size == 0 or total < 10:  # too few for a spacing to span two events
         return 0.0
-    spacings = np.diff(np.interp(np.arange(0, ranks[-1], k), ranks, comb.y[inside]))
+    # Counting from the middle event treats left and right alike.
+    ranks = np.cumsum(weights) - (weights + weights.sum()) / 2
+    count = weights.sum() // k
+    spacings = np.diff(np.interp(k * (np.arange(count + 1) - count / 2), ranks, comb.y[inside]))
     least = 2 * comb.a * k / total  # as f_Y cannot exceed its mass over 2a
     return float(np.sum(k**2 / np.maximum(spacings, least))) / comb.n**2

@@ -184,7 +184,7 @@ def kernel_intensity(
             selection = select_bandwidth(comb, kernel, bandwidth, eta)
     ready, step = pending.result()
     if choosing and (step or selection is None):
-        selection = select_bandwidth(ready, kernel, bandwidth, eta)
+        selection = select_bandwidth(ready, kernel, bandwidth, eta, step)
     # $$\tilde f = \tilde f_{\hat h} \tag{3.8}$$
     h = selection.bandwidth if selection else positive_number(np.asarray(bandwidth), "bandwidth")
     return KernelIntensity(h, selection, kernel, form, events.window, edges, step, ready)

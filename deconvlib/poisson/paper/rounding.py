@@ -45,6 +45,8 @@ def rounding_step(comb: Comb) -> float:
     is_new = np.r_[True, np.diff(y) > tolerance]
     if is_new.all():  # rounding too fine to tie two events is too fine to matter
         return 0.0
+    if is_new.sum() <= 2:  # too few values to show a lattice, so the intervals are the classes
+        return 2 * comb.a
     # The tied values show the lattice even among exact events, unless they are too few.
     is_tied = is_new & np.r_[~is_new[1:], False]
     step = _lattice(y[is_tied], tolerance) or _lattice(y[is_new], tolerance)

@@ -91,3 +91,18 @@ def test_copies_are_no_lattice(rng, distinct):
 def test_a_bad_step_is_named(step):
     with pytest.raises(ValueError, match="rounded_to must"):
         kernel_intensity([1, 2], 1, rounded_to=step)
+
+
+@pytest.mark.parametrize("counts", [[500], [300, 200], [40, 9000, 6000, 20]])
+def test_a_few_classes_give_no_spikes(counts):
+    y = np.repeat(np.arange(len(counts)) + 0.5, counts)
+    fit = kernel_intensity(y, 0.5, window=(-3, 7))
+    assert fit.rounded_to == 1 and fit.bandwidth > 0.49
+    assert np.abs(fit(np.linspace(-3, 7, 2001))).max() < 2 * max(counts)
+
+
+def test_a_mirror_leaves_the_whole_criterion_as_it_is(rng):
+    for n in 15, 60, 250, 1000, 4000:
+        y = rng.beta(2, 5, n) + rng.uniform(-0.037, 0.037, n)
+        one, other = (kernel_intensity(z, 0.037).selection for z in (y, -y))
+        assert_allclose(other.criterion, one.criterion, rtol=1e-4)
