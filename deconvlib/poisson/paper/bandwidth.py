@@ -173,7 +173,7 @@ def _default_candidates(
         variances = np.r_[variances, estimated_variance(smaller, squared, kernel)]
     count = max(_LEAST_CANDIDATES, int(np.sum(variances < ceiling)))
     # A kernel that is narrower than a rounding cell would only draw how we filled that.
-    count = np.count_nonzero(2.01 * h[:count] > step) or 1
+    count = max(int(np.sum(2.01 * h[:count] > step)), 1)
     # The smallest are dropped if their distances would take too long.
     budget = min(_LEAST_BUDGET + _BUDGET_PER_EVENT * comb.weights.sum(), MAX_CELLS)
     while cells_needed(comb, h[:count][::-1], kernel) > budget:
