@@ -6,6 +6,7 @@ from dask.distributed import Client
 from scipy import stats
 
 from deconvlib import datasets, genome
+from tests.benchmarks import peaks
 
 
 def table(rows):
@@ -88,6 +89,11 @@ def test_a_chromosome_is_as_sharp_as_a_local_fit(rng):
     assert fit.converged
     assert np.median(np.abs(x[curves.argmax(axis=1)])) < 10
     assert np.median(np.sum(curves > curves.max(axis=1, keepdims=True) / 2, axis=1)) < 70
+
+
+def test_the_band_of_a_track_holds_the_flanks_of_its_peaks(rng):
+    # The mean over 150 peaks has a standard error of about 0.01. Staircases cover 0.86.
+    assert peaks.judged(rng, peaks.SHAPES["Laplace, scale 25"])["coverage"] > 0.92
 
 
 def test_each_scaffold_gets_the_fit_that_it_gets_alone(rng):

@@ -25,7 +25,9 @@ _OVERLAP_ROWS = 400  # a stretch takes in so many of each neighbour's rows,
 _OVERLAP_WIDTHS = 20  # and at least so many wide intervals' length
 _FOR_PROCESSES = 2_000_000  # rows; for fewer, starting processes costs more than threads lose
 # Where a stretch is a field of sharp peaks, the first order takes all the weight: we fit no other.
-_TUNING = Tuning(busy=100)
+# Its level background leaves the shared variance near zero, so each flank rests on local variances
+# alone. With the usual reach they gather into a few jumps, and a peak is drawn as a staircase.
+_TUNING = Tuning(busy=100, reach=1.0)
 
 
 def fit_chromosomes(
