@@ -78,8 +78,8 @@ class Comb:
         """A sorted comb with the events within each `width` made one, at their centre of mass."""
         first, last = self.y.min(), self.y.max()
         half = np.ceil((last - first) / (2 * width))  # cells on each side of the middle one
-        origin = (first + last) / 2 - half * width
-        cells = 2 * half + 1
+        origin = min((first + last) / 2 - half * width, first)
+        cells = (last - origin) / width + 2
         if cells > self.y.size:
             return self.sorted()
         totals, moments = _cell_sums(self.y, self.weights, origin, width, int(cells)).T
