@@ -16,7 +16,7 @@ from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.recommended.sieve.ascent import evaluated
 from deconvlib.sphere.recommended.sieve.binning import Sample
-from deconvlib.sphere.recommended.sieve.ring import ANGULAR, STRETCH, TERMS, Ring
+from deconvlib.sphere.recommended.sieve.ring import ANGULAR, RADIUS, STRETCH, TERMS, Ring
 
 _STEP = 0.05  # of a standard error
 _LEAST_CURVATURE = 1 / 2  # of the outer product's; less comes from a step off the edge of a ridge
@@ -25,6 +25,7 @@ _ON_RING = 4  # scatters, beyond which a point has no hold on the circle
 
 def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     """The covariances of (radius, centre) from sampling and from doubt, and a move to add."""
+    harmonics = ring.free[ANGULAR].sum()
     ring = replace(ring, free=ring.free.copy())
     ring.free[STRETCH] = ring.shared
     ring.free[ANGULAR][: TERMS // 2] |= ring.arc
@@ -45,6 +46,9 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     # $$\sum_i (v \cdot u_i)^2 + v^\top \Lambda v.$$
     v = turned.T / sizes.clip(_LEAST_CURVATURE) @ turned @ ring.geometry_slopes(ring.free)
     doubt = v.T * ridge @ v
+    # Each fitted harmonic may take up one of the noise's $2n$ degrees of freedom, and that share of
+    # its push $\sigma^2/2R$. One ring cannot show so small a bias, but the mean of a hundred does.
+    doubt[0, 0] += (harmonics / (2 * sample.weights.sum()) / (2 * ring.values[RADIUS])) ** 2
     rows = sample.rows or sample  # binning blurs the points, but nothing in that is random
     pulls = evaluated(ring, rows, nodes).scores @ v / (1 - _leverage(ring, rows))[:, None]
     # Noise that is sharper than the floor is fitted too wide, and that moves the circle by the
