@@ -39,6 +39,12 @@ def stuck(rng):
     return np.r_[points, points[:1].repeat(200, axis=0)]
 
 
+def resting(rng):
+    directions = models.cap_directions(rng, 1000, 2)
+    directions[60:] = directions[0]
+    return rng.normal(directions, 0.05)
+
+
 def cone(rng):
     """A circle in space whose radius grows a little with the height."""
     points = np.c_[Model(2, 1000, 0.01)(rng), rng.normal(0, 0.01, 1000)]
@@ -97,6 +103,7 @@ VALID = {
     "40 skewed": Model(2, 40, 0.15, "exponential"),
     "lone stray": lone_stray,
     "stuck sensor": stuck,
+    "resting sensor": resting,
     "probes": partial(families.probes, n=12, steps=5),
     "dense clutter": lambda rng: Model(2, 48, 0.01, half_angle=100, clutter=0.55)(rng),
     "peaked": peaked,
@@ -177,6 +184,7 @@ RULES = {
     "fit.rounded": (lambda scene, _: scene, "ellipse"),
     "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms"),
     "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),
+    "sieve.ring._EVEN": (0.0, "resting sensor"),
     "sieve.errors._leverage": (lambda _, rows: 0 * rows.weights, "arc and a few"),
     "dependence._neighbours_agree": (lambda *_: False, "log"),
 }

@@ -22,6 +22,7 @@ def literal_log_densities(model, values, sample):
     u = (2 * np.arange(NODES) + 1) / NODES - 1
     angle = values[ring.MIDDLE] + values[ring.HALF_ARC] * u
     w = special.softmax(model.angular_basis(u, np.ones(ring.TERMS)) @ values[ring.ANGULAR])
+    w = (1 - model.even) * w + model.even / NODES
     nodes = values[1:3] + values[ring.RADIUS] * np.c_[np.cos(angle), np.sin(angle)]
     errors = (sample.points[:, None] - nodes)[..., None]
     shares, means, sds = replace(model, values=values).mixtures(sample.floor)

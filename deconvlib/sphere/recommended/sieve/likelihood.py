@@ -33,7 +33,8 @@ def scores(ring: Ring, sample: Sample, nodes: int, wanted: Array) -> tuple[float
     radius, middle, half_arc = ring.curve
     u = (2 * np.arange(nodes) + 1) / nodes - 1
     basis = ring.angular_basis(u, wanted[ANGULAR])
-    w = special.softmax(basis @ ring.values[ANGULAR][wanted[ANGULAR]])
+    shaped = special.softmax(basis @ ring.values[ANGULAR][wanted[ANGULAR]])
+    w = (1 - ring.even) * shaped + ring.even / nodes
 
     shares, means, sds = ring.mixtures(sample.floor)
     reach = float(np.max(np.abs(means) + _TAIL * sds) + sample.pixel.max() / 2)
@@ -43,7 +44,8 @@ def scores(ring: Ring, sample: Sample, nodes: int, wanted: Array) -> tuple[float
     ends = _nodes_in_reach(ring, around, nodes, reach)
     directions = on_circle(middle + half_arc * u)
     rule = np.column_stack([w, u, directions, radius / step * directions])
-    slopes_of_log_w = np.ascontiguousarray(basis - w @ basis)
+    slopes_of_log_w = np.ascontiguousarray(basis - shaped @ basis)
+    slopes_of_log_w *= ((1 - ring.even) * shaped / (w + 1e-300))[:, None]
     sums = _sum_over_nodes((around + reach) / step, ends, rule, slopes_of_log_w, tables)
     sums[1 + MIDDLE : 1 + CLUTTER] *= radius
 

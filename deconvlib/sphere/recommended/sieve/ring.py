@@ -35,6 +35,9 @@ _STRETCH_SD = 0.35  # of its prior: one axis is twice as noisy as the other at o
 # to line up, and the radius then looks several times surer than it is.
 _WIDTH_SD = 0.8
 _LEGENDRE_SD = 1.8  # over the degree; else high terms pile the angles up at an end
+# Of a circle's angles stay even. Under a tall peak, the series would else leave no density for a
+# faint rest of the ring, and the circle would shrink to reach it.
+_EVEN = 1e-3
 _NUDGE = 1e-6
 
 
@@ -59,6 +62,11 @@ class Ring:
     def arc(self) -> bool:
         """Whether the angles fill only a part of the circle."""
         return bool(self.free[HALF_ARC])
+
+    @property
+    def even(self) -> float:
+        """The share of the angles that the series does not shape."""
+        return 0.0 if self.arc else _EVEN
 
     @property
     def curve(self) -> Array:
@@ -119,7 +127,8 @@ class Ring:
         u = ((angles - middle + np.pi) % (2 * np.pi) - np.pi) / half_arc
         used = self.free[ANGULAR]
         log_w = self.angular_basis(u.clip(-1, 1), used) @ self.values[ANGULAR][used]
-        return CircularDensity(special.softmax(np.where(abs(u) <= 1 + 1e-3, log_w, -1e9)))
+        shaped = special.softmax(np.where(abs(u) <= 1 + 1e-3, log_w, -1e9))
+        return CircularDensity((1 - self.even) * shaped + self.even / shaped.size)
 
     def nodes_needed(self, floor: float) -> int:
         """An even rule is exact to 1e-3 at this spacing on a circle; an arc needs it finer."""
