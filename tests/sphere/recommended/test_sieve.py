@@ -21,8 +21,15 @@ NODES = 200
 def literal_log_densities(model, values, sample):
     u = (2 * np.arange(NODES) + 1) / NODES - 1
     angle = values[ring.MIDDLE] + values[ring.HALF_ARC] * u
-    w = special.softmax(model.angular_basis(u, np.ones(ring.TERMS)) @ values[ring.ANGULAR])
-    w = (1 - model.even) * w + model.even / NODES
+    terms = values[ring.SERIES]
+    if model.arc:
+        degree = np.arange(ring.TERMS + 1)
+        w = special.softmax(np.polynomial.Legendre(np.r_[0, terms] * np.sqrt(degree + 0.5))(u))
+    else:
+        phases = np.pi * np.outer(u, np.arange(1, ring.TERMS // 2 + 1))
+        w = special.softmax(np.cos(phases) @ terms[::2] + np.sin(phases) @ terms[1::2])
+        even = special.expit(values[ring.EVEN] + special.logit(0.01))
+        w = (1 - even) * w + even / NODES
     nodes = values[1:3] + values[ring.RADIUS] * np.c_[np.cos(angle), np.sin(angle)]
     errors = (sample.points[:, None] - nodes)[..., None]
     shares, means, sds = replace(model, values=values).mixtures(sample.floor)
@@ -50,7 +57,7 @@ def sample_of(noise, n, pixel=(0, 0)):
 def test_likelihood_and_scores_match_the_formula(rng, arc, shared, pixel):
     noise = 0.3 * rng.normal(size=6 if shared else 12)
     geometry = 9, 0.3, -0.2, 0.5, 2 if arc else np.pi
-    values = np.r_[geometry, -3, 0.2, 0.05 * rng.normal(size=24), noise]
+    values = np.r_[geometry, -3, 0.2, 3, 0.05 * rng.normal(size=24), noise]
     every = np.ones(values.size, bool)
     model = ring.Ring(values, every & arc, shared)
     sample = sample_of(Noise.gaussian(1.2), 40, pixel)
@@ -82,6 +89,16 @@ def test_the_search_reaches_the_optimum(components):
     best = optimize.minimize(loss, fit.ring.values[free], options={"gtol": 1e-2})
     assert fit.converged and loss(fit.ring.values[free]) < best.fun + 0.02
     assert fit.ring.values[ring.RADIUS] == pytest.approx(best.x[ring.RADIUS], abs=0.03)
+
+
+def test_the_nodes_resolve_a_peak_that_is_narrower_than_the_noise():
+    peaked = ring.Ring.simplest(20)
+    peaked.values[ring.SERIES][::2] = 6
+    sample = Sample(np.array([[20, 0.5]]), np.ones(1), 500, np.zeros(2))
+    nodes = peaked.nodes_needed(0)
+    rough, fine = (scores(peaked, sample, count, peaked.free) for count in (nodes, 8 * nodes))
+    assert rough[0] == pytest.approx(fine[0], abs=2e-3)
+    assert_allclose(rough[1], fine[1], atol=0.01)
 
 
 def test_errors_on_a_thin_ring_are_those_of_a_mean():

@@ -20,7 +20,7 @@ from deconvlib.sphere.recommended.sieve.ascent import RingFit, maximise
 from deconvlib.sphere.recommended.sieve.binning import Sample, binned
 from deconvlib.sphere.recommended.sieve.errors import ring_errors
 from deconvlib.sphere.recommended.sieve.likelihood import scores
-from deconvlib.sphere.recommended.sieve.ring import ANGULAR, CLUTTER, STRETCH, Ring
+from deconvlib.sphere.recommended.sieve.ring import CLUTTER, EVEN, SERIES, STRETCH, Ring
 from deconvlib.sphere.recommended.solution import Solution
 
 MAX_COMPONENTS = 5
@@ -155,17 +155,19 @@ def _freed(fit: RingFit, sample: Sample) -> RingFit:
     """
     tests = ScoreTests(fit.ring, sample)
     free = fit.ring.free
-    groups = [range(ANGULAR.start, k + 2) for k in range(ANGULAR.start, ANGULAR.stop, 2)]
+    groups = [range(SERIES.start, k + 2) for k in range(SERIES.start, SERIES.stop, 2)]
     groups += [range(STRETCH, STRETCH + 1)] * fit.ring.shared
+    already = tests.gain(free)
 
     def promise(wider: Array) -> float:
         """The gain over its price. By their difference, a lobe's overtones would be freed too."""
         added = int(np.sum(wider > free))
-        return added and (tests.gain(wider) - tests.gain(free)) / price(added)
+        return added and (tests.gain(wider) - already) / price(added)
 
     best = max((free | np.isin(range(free.size), group) for group in groups), key=promise)
     if promise(best) < 1:
         return fit
+    best[EVEN] = best[SERIES].any() and not fit.ring.arc
     larger = maximise(replace(fit.ring, free=best), sample)
     return _freed(larger, sample) if _profit(larger, fit, sample) > 0 else fit
 

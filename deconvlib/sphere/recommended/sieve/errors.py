@@ -16,19 +16,19 @@ from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.recommended.sieve.ascent import evaluated
 from deconvlib.sphere.recommended.sieve.binning import Sample
-from deconvlib.sphere.recommended.sieve.ring import ANGULAR, RADIUS, STRETCH, TERMS, Ring
+from deconvlib.sphere.recommended.sieve.ring import RADIUS, SERIES, STRETCH, TERMS, Ring
 
 _STEP = 0.05  # of a standard error
 _LEAST_CURVATURE = 1 / 2  # of the outer product's; less comes from a step off the edge of a ridge
-_ON_RING = 4  # scatters, beyond which a point has no hold on the circle
+_MOST_LEVERAGE = 0.99  # a point that fixes the circle alone would else pull without limit
 
 
 def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     """The covariances of (radius, centre) from sampling and from doubt, and a move to add."""
-    harmonics = ring.free[ANGULAR].sum()
+    harmonics = ring.free[SERIES].sum()
     ring = replace(ring, free=ring.free.copy())
     ring.free[STRETCH] = ring.shared
-    ring.free[ANGULAR][: TERMS // 2] |= ring.arc
+    ring.free[SERIES][: TERMS // 2] |= ring.arc
     nodes = ring.nodes_needed(sample.floor)
     ridge = ring.ridge[ring.free]
     top = evaluated(ring, sample, nodes)
@@ -66,8 +66,7 @@ def _leverage(ring: Ring, rows: Sample) -> Array:
     It is small unless a point stands alone, as one across from an arc does.
     """
     geometry = ring.geometry()
-    circle = Sphere(geometry[0], geometry[1:])
-    jacobian = circle.jacobian(rows.points)
-    weights = rows.weights * (np.abs(circle.residuals(rows.points)) < _ON_RING)
-    inverse = np.linalg.pinv(jacobian.T * weights @ jacobian)
-    return np.minimum(weights, 1) * np.sum(jacobian @ inverse * jacobian, axis=1).clip(max=0.99)
+    jacobian = Sphere(geometry[0], geometry[1:]).jacobian(rows.points)
+    inverse = np.linalg.pinv(jacobian.T * rows.weights @ jacobian)
+    each = np.sum(jacobian @ inverse * jacobian, axis=1)
+    return np.minimum(rows.weights, 1) * each.clip(max=_MOST_LEVERAGE)

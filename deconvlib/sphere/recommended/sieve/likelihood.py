@@ -18,7 +18,15 @@ from deconvlib._compile import compiled
 from deconvlib.sphere.harmonics import on_circle
 from deconvlib.sphere.points import lengths, offsets
 from deconvlib.sphere.recommended.sieve.binning import Sample
-from deconvlib.sphere.recommended.sieve.ring import ANGULAR, CLUTTER, MIDDLE, NOISE, STRETCH, Ring
+from deconvlib.sphere.recommended.sieve.ring import (
+    ANGULAR,
+    CLUTTER,
+    MIDDLE,
+    NOISE,
+    STRETCH,
+    Ring,
+    places,
+)
 
 _TABLE_STEPS = 24  # to the narrowest component's standard deviation
 _TAIL = 6  # standard deviations, beyond which a component is taken as zero
@@ -31,10 +39,8 @@ _SLIGHT = 1e-6  # of a point's density; dropping larger terms from the scores wo
 def scores(ring: Ring, sample: Sample, nodes: int, wanted: Array) -> tuple[float, Array]:
     """The log-likelihood, and each point's derivatives in the `wanted` parameters."""
     radius, middle, half_arc = ring.curve
-    u = (2 * np.arange(nodes) + 1) / nodes - 1
-    basis = ring.angular_basis(u, wanted[ANGULAR])
-    shaped = special.softmax(basis @ ring.values[ANGULAR][wanted[ANGULAR]])
-    w = (1 - ring.even) * shaped + ring.even / nodes
+    u = places(nodes)
+    w, slopes_of_log_w = ring.weights(nodes, wanted)
 
     shares, means, sds = ring.mixtures(sample.floor)
     reach = float(np.max(np.abs(means) + _TAIL * sds) + sample.pixel.max() / 2)
@@ -44,8 +50,6 @@ def scores(ring: Ring, sample: Sample, nodes: int, wanted: Array) -> tuple[float
     ends = _nodes_in_reach(ring, around, nodes, reach)
     directions = on_circle(middle + half_arc * u)
     rule = np.column_stack([w, u, directions, radius / step * directions])
-    slopes_of_log_w = np.ascontiguousarray(basis - shaped @ basis)
-    slopes_of_log_w *= ((1 - ring.even) * shaped / (w + 1e-300))[:, None]
     sums = _sum_over_nodes((around + reach) / step, ends, rule, slopes_of_log_w, tables)
     sums[1 + MIDDLE : 1 + CLUTTER] *= radius
 

@@ -11,6 +11,7 @@ a model frees some; lengths are in units of the pilot's radial scatter.
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,8 +27,10 @@ MIDDLE = 3
 HALF_ARC = 4
 CLUTTER = 5  # as a logit
 STRETCH = 6  # half the log of the ratio of the axes' standard deviations
-ANGULAR = slice(7, 7 + TERMS)
-NOISE = slice(ANGULAR.stop, None)  # (logit, mean, log sd) by component, for one axis or for each
+EVEN = 7  # the share of a circle's angles that stays even, as a logit less that of `_USUAL_EVEN`
+SERIES = slice(8, 8 + TERMS)
+ANGULAR = slice(EVEN, SERIES.stop)
+NOISE = slice(SERIES.stop, None)  # (logit, mean, log sd) by component, for one axis or for each
 _NO_CLUTTER = -25.0
 _FAINT = 0.05  # the precision of a prior that only keeps a parameter finite
 _STRETCH_SD = 0.35  # of its prior: one axis is twice as noisy as the other at one sd
@@ -35,9 +38,10 @@ _STRETCH_SD = 0.35  # of its prior: one axis is twice as noisy as the other at o
 # to line up, and the radius then looks several times surer than it is.
 _WIDTH_SD = 0.8
 _LEGENDRE_SD = 1.8  # over the degree; else high terms pile the angles up at an end
-# Of a circle's angles stay even. Under a tall peak, the series would else leave no density for a
-# faint rest of the ring, and the circle would shrink to reach it.
-_EVEN = 1e-3
+# Under a tall peak the series leaves no density for a faint rest of the ring, and the circle would
+# shrink to reach it. So a share of the angles stays even, and this is where its search starts.
+_USUAL_EVEN = 0.01
+_FINE = 256  # places, which show the narrowest peak of the series
 _NUDGE = 1e-6
 
 
@@ -52,21 +56,16 @@ class Ring:
     @classmethod
     def simplest(cls, radius: float, arc: tuple[float, float] | None = None) -> "Ring":
         """Round Gaussian noise and even angles. An `arc` is its middle and half its length."""
-        values = np.r_[radius, 0, 0, arc or (0, np.pi), _NO_CLUTTER, np.zeros(1 + TERMS)]
+        values = np.r_[radius, 0, 0, arc or (0, np.pi), _NO_CLUTTER, np.zeros(2 + TERMS)]
         free = np.arange(NOISE.start) < (CLUTTER if arc else MIDDLE)
         # With a level density, an arc would shrink to its crowded part and call the rest noise.
-        free[ANGULAR][:2] = bool(arc)
+        free[SERIES][:2] = bool(arc)
         return cls(values, free, True)._with_noise(np.zeros((1, 1, 3)))
 
     @property
     def arc(self) -> bool:
         """Whether the angles fill only a part of the circle."""
         return bool(self.free[HALF_ARC])
-
-    @property
-    def even(self) -> float:
-        """The share of the angles that the series does not shape."""
-        return 0.0 if self.arc else _EVEN
 
     @property
     def curve(self) -> Array:
@@ -91,23 +90,27 @@ class Ring:
         precision[STRETCH] = _STRETCH_SD**-2
         precision[NOISE][2::3] = _WIDTH_SD**-2
         if self.arc:
-            precision[ANGULAR] = (np.arange(1, TERMS + 1) / _LEGENDRE_SD) ** 2
+            precision[SERIES] = (np.arange(1, TERMS + 1) / _LEGENDRE_SD) ** 2
         return precision
 
-    def angular_basis(self, u: Array, chosen: Array) -> Array:
-        """The `chosen` terms of log w, at positions u from -1 to 1."""
-        k = np.flatnonzero(chosen)
-        if self.arc:
-            legendre = np.polynomial.legendre.legvander(u, k.max(initial=0) + 1)
-            return legendre[:, k + 1] * np.sqrt(k + 1.5)
-        return np.cos(np.pi * (np.outer(u, k // 2 + 1) - k % 2 / 2))
+    def weights(self, nodes: int, wanted: Array) -> tuple[Array, Array]:
+        r"""$w$, and the slopes of $\log w$ in those `ANGULAR` parameters that are `wanted`."""
+        basis = _basis(nodes, self.arc)
+        shaped = special.softmax(basis @ self.values[SERIES])
+        even = 0 if self.arc else special.expit(self.values[EVEN] + special.logit(_USUAL_EVEN))
+        w = (1 - even) * shaped + even / nodes
+        slopes = np.vstack([even * (1 / nodes - shaped), shaped * (basis - shaped @ basis).T])
+        return w, (slopes[wanted[ANGULAR]] * ((1 - even) / (w + 1e-300))).T.copy()
 
     def mixtures(self, floor: float) -> tuple[Array, Array, Array]:
         """The weights, means and standard deviations of the components, a row for each axis."""
         logits, means, log_sds = self.noise[[0, -1]].transpose(2, 0, 1)
         factor = np.exp(self.stretch)
-        shares = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
-        return shares, factor * means, np.hypot(floor, factor * np.exp(log_sds))
+        return (
+            special.softmax(logits, axis=1),
+            factor * means,
+            np.hypot(floor, factor * np.exp(log_sds)),
+        )
 
     def geometry(self) -> Array:
         """The radius, and the centre moved by the noise's mean."""
@@ -125,16 +128,20 @@ class Ring:
         _, middle, half_arc = self.curve
         angles = np.arctan2(signs[1] * np.sin(ANGLES), signs[0] * np.cos(ANGLES))
         u = ((angles - middle + np.pi) % (2 * np.pi) - np.pi) / half_arc
-        used = self.free[ANGULAR]
-        log_w = self.angular_basis(u.clip(-1, 1), used) @ self.values[ANGULAR][used]
-        shaped = special.softmax(np.where(abs(u) <= 1 + 1e-3, log_w, -1e9))
-        return CircularDensity((1 - self.even) * shaped + self.even / shaped.size)
+        w = np.interp(u, places(ANGLES.size), self.weights(ANGLES.size, self.free)[0])
+        return CircularDensity(w * (abs(u) <= 1 + 1e-3))
 
     def nodes_needed(self, floor: float) -> int:
-        """An even rule is exact to 1e-3 at this spacing on a circle; an arc needs it finer."""
-        spacing = self.mixtures(floor)[2].min() * (1.0 if self.arc else 1.5)
+        """Enough for the narrowest noise, and for the peaks of $w$, whose product is integrated.
+
+        With fewer, a peak could sit on one node, and the centre would move to put a node there.
+        """
         length = 2 * self.values[HALF_ARC] * self.values[RADIUS]
-        return max(2 * TERMS, math.ceil(length / spacing))
+        by_noise = length / self.mixtures(floor)[2].min()
+        log_w = _basis(_FINE, self.arc) @ self.values[SERIES]
+        by_angles = _FINE * np.sqrt(special.softmax(log_w)[1:-1] @ np.abs(np.diff(log_w, 2)))
+        spacing = 1.0 if self.arc else 1.5  # in sds, at which an even rule is exact to 1e-3
+        return max(2 * TERMS, math.ceil(np.hypot(by_noise, by_angles) / spacing))
 
     def moved(self, move: Array) -> "Ring":
         """Add `move` to the free parameters, and keep them all within their limits."""
@@ -179,3 +186,17 @@ class Ring:
         free[:, 0, :2] = False  # the other logits and the centre cover the first logit and mean
         values = np.r_[self.values[: NOISE.start], noise.ravel()]
         return Ring(values, np.r_[self.free[: NOISE.start], free.ravel()], len(noise) == 1)
+
+
+def places(nodes: int) -> Array:
+    """Even positions $u$ along the circle or the arc, from -1 to 1."""
+    return (2 * np.arange(nodes) + 1) / nodes - 1
+
+
+@lru_cache(16)
+def _basis(nodes: int, arc: bool) -> Array:
+    r"""The terms of $\log w$ at those places."""
+    k = np.arange(TERMS)
+    if arc:
+        return np.polynomial.legendre.legvander(places(nodes), TERMS)[:, 1:] * np.sqrt(k + 1.5)
+    return np.cos(np.pi * (np.outer(places(nodes), k // 2 + 1) - k % 2 / 2))
