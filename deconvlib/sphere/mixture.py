@@ -25,6 +25,7 @@ _TAIL = 4  # Student's degrees of freedom
 # A lone point is clutter at so many scales from the sphere, or spreads from the other points.
 WILD = 30
 # A start is judged by this share of the points, a little under the least that is on the sphere.
+# With no clutter it is judged by all but this share, or it could close in on a noise's atom.
 CONSENSUS = 0.35
 LEAST_SCALE = 1e-12  # for points that lie exactly on a sphere
 _MAX_ROUNDS = 40
@@ -55,8 +56,12 @@ class Pilot:
         """For each row, the chance that it is not clutter."""
         if not self.clutter:
             return (np.abs(self.sphere.residuals(z)) < WILD * self.scale).astype(float)
+        return self.at(z)[1]
+
+    def at(self, z: Array) -> tuple[Array, ...]:
+        """The `mixture` at some rows."""
         directions = unit_vectors(z - self.sphere.center)
-        return self.mixture(self.sphere.residuals(z), directions, strewn(z, self.box))[1]
+        return self.mixture(self.sphere.residuals(z), directions, strewn(z, self.box))
 
     def beyond_cap(self, z: Array) -> Array:
         """Which rows lie in directions where the sphere has no points, if it is only a cap."""
@@ -110,7 +115,8 @@ def refine(
     sphere = bounded(sphere, bulk)
     residuals = sphere.residuals(z)
     jacobian = sphere.jacobian(z)
-    scale = max(2 * np.quantile(np.abs(residuals), max(CONSENSUS, (d + 2) / n)), least)
+    judges = max(CONSENSUS, (d + 2) / n) if cluttered else 1 - CONSENSUS
+    scale = max(2 * np.quantile(np.abs(residuals), judges), least)
     pole = _pole(jacobian[:, 1:], (np.abs(residuals) <= scale).astype(float))
     clutter = cluttered / 5
     pilot = Pilot(sphere, scale, clutter, box, pole, 0 if cap else 1 / 2)

@@ -22,7 +22,6 @@ from deconvlib.sphere.mixture import (
     Pilot,
     bounded,
     refine,
-    strewn,
 )
 from deconvlib.sphere.points import distinct, in_bulk, lengths, unit_vectors
 
@@ -82,32 +81,39 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
         fits += [fit(sphere, cluttered=True, cap=True) for sphere in (best.sphere, core)]
         plain = max(plain, fit(plain.sphere, cluttered=False, cap=True), key=_SCORE)
     best = max((fit for fit in fits if fit.clutter < MAX_CLUTTER), key=_SCORE, default=plain)
+    return _chosen(plain, best, z, repeats)
+
+
+def _chosen(plain: Pilot, best: Pilot, z: Array, repeats: float) -> Pilot:
+    """The `best` fit with clutter if that pays, or the `plain` one. A close loser is its rival."""
+    n, d = z.shape
 
     def paid(bar: float) -> float:
         """The clutter's gain, over the price of its share and its box's limits."""
         return 2 * (best.score - bar) / repeats / price(2 * d + 1)
 
-    if paid(plain.score) <= 0 or best.score < _halo_score(best, z):
+    if paid(plain.score) <= 0:
         return plain
+    bar = max(plain.score, _halo_score(best, plain, z), _shapeless_score(z) - price(d + 1) / 2)
     # The clutter's own points stop short of its box by about one gap between them.
-    margin = min((skipped + 1) / (best.clutter * n + 1), 1 / 4) * (box[1] - box[0])
-    best = replace(best, box=box + [-margin, margin])
+    gap = (n // _POINTS_PER_SKIP + 1) / (best.clutter * n + 1)
+    margin = min(gap, 1 / 4) * np.ptp(best.box, axis=0)
+    best = replace(best, box=best.box + [-margin, margin])
     # Heavy noise fills a box too, but leaves few points that are surely off the sphere.
     clear = np.mean(best.on_sphere(z) < 1 / 4) > best.clutter / 3
-    times = paid(max(plain.score, _shapeless_score(z) - price(d + 1) / 2))
-    if times < 1 or not clear:
+    if paid(bar) < 1 or not clear:
         return replace(plain, rival=best)
-    return replace(best, rival=plain if times < _SURE else None)
+    return replace(best, rival=plain if paid(bar) < _SURE else None)
 
 
-def _halo_score(pilot: Pilot, z: Array) -> float:
-    """The score if the clutter is a wider noise about the same sphere, as beside an atom."""
-    residuals = pilot.sphere.residuals(z)
-    directions = unit_vectors(z - pilot.sphere.center)
-    density, chances, _ = pilot.mixture(residuals, directions, strewn(z, pilot.box))
-    strays = np.abs(residuals)[chances <= max(chances.min(), 1 / 2)]
-    halo = replace(pilot, scale=max(np.median(strays), pilot.scale), clutter=0)
-    ratios = chances + pilot.clutter * halo.mixture(residuals, directions, 0 * density)[0] / density
+def _halo_score(pilot: Pilot, plain: Pilot, z: Array) -> float:
+    """The score if the strays are no clutter but the rest of a noise that has an atom.
+
+    That noise has a mean of its own, so they lie about the `plain` fit's centre, with its scale.
+    """
+    density, chances, _ = pilot.at(z)
+    halo = replace(plain, sphere=Sphere(pilot.sphere.radius, plain.sphere.center))
+    ratios = chances + pilot.clutter * halo.at(z)[0] / density
     return pilot.score + np.log(ratios + 1e-300).sum() - price(1) / 2
 
 

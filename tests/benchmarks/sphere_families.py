@@ -101,6 +101,15 @@ def cap_and_a_few(rng, d=None):
     return noisy(rng, directions @ rotation(rng, d), 0.01, 0.06)
 
 
+def spots(rng):
+    """Most points crowd at two to four exact angles, and the rest lie all round the ring."""
+    n = size(rng, 200, 1500)
+    places = rng.uniform(0, rng.choice([2, TURN]), rng.integers(2, 5)) + rng.uniform(0, TURN)
+    crowded = rng.random(n) < rng.uniform(0.6, 0.95)
+    angles = np.where(crowded, rng.choice(places, n), rng.uniform(0, TURN, n))
+    return noisy(rng, on_circle(angles), 0.03, 0.12)
+
+
 def rounded(rng):
     radius = between(rng, 5, 30)
     return models.pixels(rng, size(rng), rng.choice([2, 2, 3]), radius, between(rng, 0.1, 1))
@@ -137,6 +146,7 @@ FAMILIES = {
     "caps, light noise": partial(cap, half_angles=(30, 90), sd=(0.003, 0.02)),
     "caps, heavy noise": partial(cap, half_angles=(50, 90), sd=(0.06, 0.15)),
     "a cap and a few points": cap_and_a_few,
+    "a ring with crowded spots": spots,
     "5% to 50% clutter": cluttered,
     "d = 4 to 6": partial(whole, d=[4, 5, 6], sd=(0.05, 0.2)),
     "12 to 25 points": partial(whole, d=[2, 3], sd=(0.03, 0.12), sizes=(12, 25)),

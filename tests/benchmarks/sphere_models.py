@@ -134,3 +134,10 @@ def ellipse(rng, sd, n=500):
 def correlated(rng, n=1000):
     noise = rng.multivariate_normal([0, 0], [[0.01, 0.007], [0.007, 0.01]], n)
     return cap_directions(rng, n, 2) + noise
+
+
+def resting(rng, d=2, moving=60, sd=0.05):
+    """A sensor that moves for some of its 1,000 rows, and rests in one place for the others."""
+    directions = cap_directions(rng, 1000, d)
+    directions[moving:] = directions[0]
+    return rng.normal(directions, sd)

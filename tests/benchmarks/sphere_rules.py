@@ -39,22 +39,10 @@ def stuck(rng):
     return np.r_[points, points[:1].repeat(200, axis=0)]
 
 
-def resting(rng):
-    directions = models.cap_directions(rng, 1000, 2)
-    directions[60:] = directions[0]
-    return rng.normal(directions, 0.05)
-
-
 def cone(rng):
     """A circle in space whose radius grows a little with the height."""
     points = np.c_[Model(2, 1000, 0.01)(rng), rng.normal(0, 0.01, 1000)]
     return points * (1 + 0.12 * points[:, 2:] * [1, 1, 0])
-
-
-def peaked(rng):
-    """A sphere on which half of the points have a tenth of the others' noise."""
-    sds = rng.choice([0.015, 0.15], (200, 1))
-    return models.cap_directions(rng, 200, 3) + sds * rng.normal(size=(200, 3))
 
 
 def two_laws(rng):
@@ -103,10 +91,10 @@ VALID = {
     "40 skewed": Model(2, 40, 0.15, "exponential"),
     "lone stray": lone_stray,
     "stuck sensor": stuck,
-    "resting sensor": resting,
+    "resting sensor": models.resting,
     "probes": partial(families.probes, n=12, steps=5),
     "dense clutter": lambda rng: Model(2, 48, 0.01, half_angle=100, clutter=0.55)(rng),
-    "peaked": peaked,
+    "few atoms": lambda rng: (dl.sphere.SCENARIOS["S2"].simulate(100, rng=rng) + 0.44) / 3,
     "blob": lambda rng: rng.normal(0, 0.1, (40, 2)),  # any radius is right, 1 among them
 }
 INVALID = {
@@ -159,7 +147,6 @@ CONSTANTS = {
     "sieve.ring._LEGENDRE_SD": "noisy arc, five clusters",
     "sieve.choice._WORTH_TRYING": "skewed ring, atoms",
     "sieve.errors._LEAST_CURVATURE": "noisy arc",
-    "sieve.errors._ON_RING": "arc and a few, cluttered arc",
     "helmholtz.moments._WINDOW": "unequal sphere",
     "helmholtz.moments._HEAVY": "large sphere",
     "helmholtz.moments._REACH": "cluttered cap",
@@ -172,7 +159,7 @@ CONSTANTS = {
 # Each rule as the function that states it, what stands in for that, and the cases.
 RULES = {
     "pilot._consensus": (dl.sphere.hyper_fit, "dense clutter"),
-    "pilot._halo_score": (lambda *_: -np.inf, "peaked"),
+    "pilot._halo_score": (lambda *_: -np.inf, "few atoms"),
     "pilot._shapeless_score": (lambda *_: -np.inf, "blob, heavy ring"),
     "mixture._occam": (lambda *_: 0, "few points, few in clutter"),
     "plane._thick_ring": (lambda *_: None, "tilted stack"),
@@ -184,7 +171,7 @@ RULES = {
     "fit.rounded": (lambda scene, _: scene, "ellipse"),
     "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms"),
     "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),
-    "sieve.ring._EVEN": (0.0, "resting sensor"),
+    "sieve.ring._USUAL_EVEN": (1e-300, "resting sensor"),
     "sieve.errors._leverage": (lambda _, rows: 0 * rows.weights, "arc and a few"),
     "dependence._neighbours_agree": (lambda *_: False, "log"),
 }

@@ -152,11 +152,23 @@ def test_heavy_noise_leaves_no_bias_in_a_large_sample(rng):
 
 @pytest.mark.parametrize(("d", "moving", "sd"), [(2, 60, 0.05), (2, 100, 0.003), (3, 150, 0.02)])
 def test_a_sensor_that_mostly_rests_gives_its_sphere_and_not_its_spot(rng, d, moving, sd):
-    directions = models.cap_directions(rng, 1000, d)
-    directions[moving:] = directions[0]
-    fit = fit_sphere(rng.normal(directions, sd))
+    fit = fit_sphere(models.resting(rng, d, moving, sd))
     low, high = fit.radius_interval(level=0.999)
     assert low < 1 < high and abs(fit.radius - 1) < 4 * sd / np.sqrt(moving)
+
+
+def test_a_resting_place_does_not_pull_the_centre(rng):
+    centers = np.array([fit_sphere(models.resting(rng)).center for _ in range(30)])
+    # The 60 moving rows alone would fix each coordinate with this variance.
+    assert np.sum(centers**2) / (2 * 0.05**2 / 60) < stats.chi2.isf(1e-3, 60)
+
+
+def test_the_atom_of_a_small_sample_is_not_taken_for_the_whole_ring(rng):
+    fits = [fit_sphere(SCENARIOS["S2"].simulate(100, rng=rng)) for _ in range(40)]
+    assert sum(fit.clutter > 1 / 2 for fit in fits) <= most_false_alarms(40)
+    low, high = np.transpose([fit.center_interval() for fit in fits], (1, 2, 0))
+    noise_mean = (-1 + 0.12) / 2
+    assert np.all(np.sum((low < noise_mean) & (noise_mean < high), axis=1) >= least_hits(40))
 
 
 def test_many_wild_rows_do_not_hide_the_clutter(rng):
