@@ -92,7 +92,7 @@ def test_a_chromosome_is_as_sharp_as_a_local_fit(rng):
 
 
 def test_the_band_of_a_track_holds_the_flanks_of_its_peaks(rng):
-    # The mean over 150 peaks has a standard error of about 0.01. Staircases cover 0.86.
+    # The mean over 150 peaks has a standard error of about 0.01. Staircases cover 0.81.
     assert peaks.judged(rng, peaks.SHAPES["Laplace, scale 25"])["coverage"] > 0.92
 
 

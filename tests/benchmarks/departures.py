@@ -196,6 +196,12 @@ def heaped_days(x, rng):
     return np.clip(step * np.round(x / step), 0, YEAR), 0.0
 
 
+def heaped_decimals(x, rng):
+    """Two decimals, but half of the times are in whole days or in half days."""
+    step = rng.choice([0.01, 1, 0.5], x.size, p=[0.5, 0.35, 0.15])
+    return np.clip(step * np.round(x / step), 0, YEAR), 0.0
+
+
 def current_status(x, rng):
     """One visit each, on a whole day, which finds that the event has happened or has not."""
     day = rng.integers(1, YEAR, x.size)
@@ -270,6 +276,7 @@ DETAILED = {
     "a weekly cycle ± 1 day, n = 500": partial(cycle, n=500, period=7, a=1.0),
     "30% heaped, n = 3,000": recorded(heaped, 3000),
     "the same among whole days": recorded(heaped_days, 3000),
+    "whole and half days among decimals": recorded(heaped_decimals, 10_000),
 }
 UNDECLARED = {"tight clusters of 8, without": partial(clusters, size=8, spread=2, declared=False)}
 MISCOUNTED = {

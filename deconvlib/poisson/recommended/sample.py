@@ -22,14 +22,13 @@ import pandas as pd
 from deconvlib._arrays import Array, lattice_step
 from deconvlib.poisson.events import Events
 from deconvlib.poisson.recommended.ends import SURE, UNEVEN, are_apart, make_meet, rough_step
+from deconvlib.poisson.recommended.heaps import find_heaps, with_classes
 from deconvlib.poisson.recommended.recount import recounted
 
 Repeats: TypeAlias = Literal["auto", "separate", "copies"]
 _ROUNDING = 1e-9  # of the sample's spread: positions that differ by less are equal
 _RARE = 0.01  # ties in a smaller share of the rows change no answer, and are not gathered
 _CROWDED = 50  # other ends inside an interval; among so many, a few may match its own by chance
-_HEAPED = 0.05  # the least share of the events in heaps on a lattice,
-_FURTHEST = 100  # and the most steps between them
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,7 @@ class Sample:
     def tiles(self) -> bool:
         """Whether the intervals are classes: they are repeated, and do not overlap."""
         repeated = self.y.size < self.count and not self.copies
-        return "heaped" in self.findings or (repeated and are_apart(self.y, self.a))
+        return self.findings["heaped"] == self.count or (repeated and are_apart(self.y, self.a))
 
     @cached_property
     def width_quantiles(self) -> Array:
@@ -117,11 +116,9 @@ def describe(
         return replace(sample, index=np.asarray(sample.index)[index], findings=findings)
     step, rounded = _rounding(y, a, counts > 1, tolerance)
     given = a.copy()
+    heaps = None if copies or a.any() else find_heaps(y, counts)
     if copies:
         findings["copies"] = int(counts.sum() - y.size)
-    elif rounded.all() and not a.any() and (classes := _round_heaps(y, counts, step)) is not None:
-        y, a = classes.mean(axis=0), np.ptp(classes, axis=0) / 2
-        findings["heaped"] = int(counts.sum())
     else:
         # A rounded midpoint adds a uniform error of one step. Its variance joins the interval's
         # own, and whole steps cover the line evenly.
@@ -141,6 +138,10 @@ def describe(
             y[piled], a[piled] = ends.mean(axis=0), np.ptp(ends, axis=0) / 2
         findings["rounded"] = int(counts[np.abs(a - given) > 1e-3 * a].sum())
     step *= not copies and counts[~rounded].sum() <= _RARE * counts.sum()
+    if heaps:
+        y, a, counts = with_classes(y, a, counts, *heaps)
+        given = np.zeros(y.size)
+        findings["heaped"], findings["rounded"] = round(heaps[1].sum()), 0
     a = np.asarray(a[0]) if a.min() == a.max() else a
     return Sample(y, a, counts, index, midpoints, step, bool(copies), findings, given)
 
@@ -213,17 +214,3 @@ def _local_steps(y: Array, repeated: Array, step: Array) -> Array:
     sides = np.array([np.append(0, steps), np.append(steps, 0)])
     room = np.array([np.append(np.inf, gaps), np.append(gaps, np.inf)])
     return np.maximum(step, np.where(sides > 0, sides, np.minimum(sides[::-1], room)))
-
-
-def _round_heaps(y: Array, counts: Array, step: float) -> Array | None:
-    """The ends of a class round each heap, if some points stand out as ages that end in 0 do."""
-    beside = np.interp([y - step, y + step], y, counts).max(axis=0)
-    excess = (counts - beside) / np.sqrt(beside + 1)
-    tall = excess > max(SURE, np.sort(excess)[-4:].min() / 3)  # so chance adds few
-    apart = rough_step(y[tall])
-    if not 0 < apart < (_FURTHEST + 1) * step or tall @ (counts - beside) < _HEAPED * counts.sum():
-        return None
-    origin = y[excess.argmax()]
-    place = (y - origin) / apart
-    ends = np.round([place - 1e-4, place + 1e-4]) + [[-0.5], [0.5]]  # halfway is in both classes
-    return np.clip(origin + apart * ends, y[0] - step / 2, y[-1] + step / 2)

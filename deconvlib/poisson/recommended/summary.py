@@ -40,8 +40,8 @@ def decisions(found: Counter[str]) -> Iterator[str]:
         yield f"Rounding: {rounding}. {SEE}-repeats"
     if found["heaped"]:
         yield (
-            f"Heaping: {share('heaped')} lie on a grid with regular heaps, and are pooled "
-            f"round each; a half_width of half the grid's step keeps the heaps. {SEE}-repeats"
+            f"Heaping: {share('heaped')} are spread over classes round evenly spaced heaps; "
+            f"a half_width of half the finest step keeps the heaps. {SEE}-repeats"
         )
     if found["by width"]:
         yield f"Widths: for {share('by width')} they depend on position. {SEE}-own-widths"

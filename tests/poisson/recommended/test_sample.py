@@ -101,15 +101,6 @@ def test_dates_rounded_to_the_first_of_the_month_do_not_become_spikes():
     assert_allclose(fit(np.linspace(0, 334, 500)), 1000, rtol=0.15)
 
 
-def test_heaps_on_a_lattice_are_spread_unless_its_cells_are_given():
-    ages = np.arange(81)
-    counts = np.where(ages % 5, 700, 2200)
-    spread, kept = (fit_intensity(ages, a, counts=counts) for a in (0, 0.5))
-    assert_allclose(spread(np.linspace(10, 70, 200)), 1000, rtol=0.05)
-    assert "Heaping" in spread.summary() and spread.resolution(40) > 5
-    assert kept(40) > 2 * kept(42)
-
-
 def test_rounded_midpoints_of_unequal_intervals_are_no_structure(rng):
     a = rng.uniform(0, 3, 10_000)
     fit = fit_intensity(np.round(rng.normal(0, 30, a.size) + rng.uniform(-a, a)), a)
