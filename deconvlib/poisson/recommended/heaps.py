@@ -12,9 +12,10 @@ from deconvlib.poisson.recommended.ends import SURE, UNEVEN, rough_step
 
 # What the heaps, if drawn, would add to the squared relative error. A weekly wave stays below it.
 _HEAPED = 0.015
-_LOWEST_BAR = 2 / 3  # just under the excess of a pair among single events
-_HALFWAY = 0.02  # of the spacing: a position so near the middle of two heaps is in both classes
-_NEAREST = 40  # heaps, over which a rough spacing cannot slip by half a step
+# Of the spacing: a position so near the middle of two heaps is in both classes. It exceeds the
+# error in their places, and is under a step of a coarse lattice, or mirroring would move the fit.
+_HALFWAY = 0.02
+_NEAREST = 40  # heaps; over thousands, a rough spacing slips by half a step in a fifth of samples
 _FEW = 12  # points from heap to heap; among so few, the heaps drain some more than others
 
 
@@ -61,7 +62,7 @@ def _grid(y: Array, excess: Array, events: float) -> tuple[float, float] | None:
     Points that stand out by chance hide the pattern, so the bar rises until it shows. It takes
     four sure heaps in a row, or more under a lower bar.
     """
-    bar = _LOWEST_BAR
+    bar = 1.0
     while np.sum(excess[tall := excess > bar] ** 2) > _HEAPED * events:
         apart = rough_step(y[tall])
         if min(bar, SURE) * np.sum(np.diff(y[tall]) < 1.5 * apart) >= 3 * SURE:

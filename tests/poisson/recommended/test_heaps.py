@@ -56,6 +56,14 @@ def test_coarse_heaps_do_not_erase_a_peak_that_the_other_events_show(rng):
     assert error(fit, 0.9 * HUMP.pdf(PLACES) + 0.1 * peak.pdf(PLACES)) < 0.1
 
 
+def test_thousands_of_heaps_are_numbered_without_a_slip(rng):
+    for n in range(100_000, 600_000, 20_000):
+        y = rounded(rng, 10_000 * rng.beta(3, 4, n), [0.01, 1], [0.6, 0.4])
+        y, counts = np.unique(y.round(2), return_counts=True)
+        moved = find_heaps(y, 1.0 * counts)[1]
+        assert moved[y % 1 == 0].sum() > 0.8 * 0.4 * n
+
+
 def test_heaps_move_with_the_data(rng):
     y = rounded(rng, HUMP.rvs(3000, random_state=rng), [0.1, 0.5, 1], [0.5, 0.25, 0.25])
     mirrored = fit_intensity(1000 - 3.7 * y, 0)
