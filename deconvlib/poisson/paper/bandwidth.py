@@ -34,6 +34,7 @@ MAX_CANDIDATES = 500  # the distances take time as its square
 _PER_OCTAVE = 4  # the risk is so flat at its minimum that a finer grid gains under 1%
 _LEAST_CANDIDATES = 2 * _PER_OCTAVE
 _NOISE_SHARE = 3  # times N^(-1/4); loose, since it only ends the search
+_NEARLY = 0.995  # so that a kernel just as wide as a cell counts in any unit
 _SMALLEST = 2e-5  # of the window; finer grids would not be affordable
 # Grid cells that the choice may spend: a second's worth, and more as the sample grows. Even the
 # least resolves about a 5,000th of the window, and a choice that it cuts short is `at_edge`.
@@ -173,7 +174,7 @@ def _default_candidates(
         variances = np.r_[variances, estimated_variance(smaller, squared, kernel)]
     count = max(_LEAST_CANDIDATES, int(np.sum(variances < ceiling)))
     # A kernel that is narrower than a rounding cell would only draw how we filled that.
-    count = max(int(np.sum(2.01 * h[:count] > step)), 1)
+    count = max(int(np.sum(2 * h[:count] > _NEARLY * step)), 1)
     # The smallest are dropped if their distances would take too long.
     budget = min(_LEAST_BUDGET + _BUDGET_PER_EVENT * comb.weights.sum(), MAX_CELLS)
     while cells_needed(comb, h[:count][::-1], kernel) > budget:

@@ -40,7 +40,7 @@ def least_hits(count):
     ],
 )
 def test_hard_spheres_are_covered(rng, name, lowest, highest):
-    fits = [fit_sphere(SPHERES[name](rng)) for _ in range(3)]
+    fits = [fit_sphere(SPHERES[name](rng)) for _ in range(15 if "cap" in name else 3)]
     low, high = np.transpose([fit.radius_interval(level=0.995) for fit in fits])
     assert np.all((low < 1) & (high > 1))
     # On a cap the ends vary without bound from sample to sample, so the limits are for the median.
