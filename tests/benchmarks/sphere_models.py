@@ -136,6 +136,12 @@ def correlated(rng, n=1000):
     return cap_directions(rng, n, 2) + noise
 
 
+def two_spots(rng):
+    """Nine points in ten lie at two close angles, which a small circle would also pass through."""
+    angles = np.r_[rng.uniform(0, 2 * np.pi, 60), rng.choice([0, 0.5], 740)]
+    return np.c_[np.cos(angles), np.sin(angles)] + rng.uniform(-0.3, 0.3, (800, 2))
+
+
 def resting(rng, d=2, moving=60, sd=0.05):
     """A sensor that moves for some of its 1,000 rows, and rests in one place for the others."""
     directions = cap_directions(rng, 1000, d)

@@ -17,6 +17,7 @@ import pandas as pd
 
 import deconvlib as dl
 from deconvlib.montecarlo import side_by_side
+from deconvlib.sphere.recommended.sieve.choice import _started as started
 from tests.benchmarks import sphere_families as families
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.hard_spheres import verdicts
@@ -92,6 +93,7 @@ VALID = {
     "lone stray": lone_stray,
     "stuck sensor": stuck,
     "resting sensor": models.resting,
+    "two spots": models.two_spots,
     "probes": partial(families.probes, n=12, steps=5),
     "dense clutter": lambda rng: Model(2, 48, 0.01, half_angle=100, clutter=0.55)(rng),
     "few atoms": lambda rng: (dl.sphere.SCENARIOS["S2"].simulate(100, rng=rng) + 0.44) / 3,
@@ -116,6 +118,7 @@ QUICK = {
     "blob",
     "dense clutter",
     "arc and a few",
+    "few atoms",
 }
 
 # Each constant as module.NAME, and the cases on which it bears.
@@ -169,6 +172,7 @@ RULES = {
     "misfit._is_lumpy": (lambda *_: False, "field"),
     "misfit._is_filled": (lambda *_: False, "disc"),
     "fit.rounded": (lambda scene, _: scene, "ellipse"),
+    "sieve.choice._started": (lambda ring, sample, _: started(ring, sample, False), "two spots"),
     "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms"),
     "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),
     "sieve.ring._USUAL_EVEN": (1e-300, "resting sensor"),

@@ -163,6 +163,11 @@ def test_a_resting_place_does_not_pull_the_centre(rng):
     assert np.sum(centers**2) / (2 * 0.05**2 / 60) < stats.chi2.isf(1e-3, 60)
 
 
+def test_a_ring_does_not_shrink_round_its_crowded_spots(rng):
+    radii = np.array([fit_sphere(models.two_spots(rng)).radius for _ in range(15)])
+    assert np.all(np.abs(radii - 1) < 5 * 0.173 / np.sqrt(60))
+
+
 def test_the_atom_of_a_small_sample_is_not_taken_for_the_whole_ring(rng):
     fits = [fit_sphere(SCENARIOS["S2"].simulate(100, rng=rng)) for _ in range(40)]
     assert sum(fit.clutter > 1 / 2 for fit in fits) <= most_false_alarms(40)

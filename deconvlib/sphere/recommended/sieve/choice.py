@@ -20,7 +20,7 @@ from deconvlib.sphere.recommended.sieve.ascent import RingFit, maximise
 from deconvlib.sphere.recommended.sieve.binning import Sample, binned
 from deconvlib.sphere.recommended.sieve.errors import ring_errors
 from deconvlib.sphere.recommended.sieve.likelihood import scores
-from deconvlib.sphere.recommended.sieve.ring import CLUTTER, EVEN, SERIES, STRETCH, Ring
+from deconvlib.sphere.recommended.sieve.ring import CLUTTER, EVEN, MIDDLE, SERIES, STRETCH, Ring
 from deconvlib.sphere.recommended.solution import Solution
 
 MAX_COMPONENTS = 5
@@ -53,7 +53,7 @@ def sieve_solution(scene: Scene) -> Solution:
 
     # **Choose** between a circle and an arc, whose two ends have their price. Then grow.
     rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in _likely_arcs(inliers))
-    fits = [_freed(maximise(ring.cluttered(pilot.clutter), sample), sample) for ring in rings]
+    fits = [_started(ring.cluttered(pilot.clutter), sample, scene.one_sided) for ring in rings]
     simple = fits[-1] if _gain(fits[-1], fits[0], sample) > price(2) else fits[0]
     grown, runner_up = _grown(simple, sample, cluttered.clutter)
     ring = simple.ring if grown is simple else _freed(grown, sample).ring
@@ -145,6 +145,15 @@ class ScoreTests:
     def gain(self, free: Array) -> float:
         r"""The statistic $u^\top I^{-1} u$."""
         return self._gradient[free] @ self.move(free) / self._excess
+
+
+def _started(ring: Ring, sample: Sample, one_sided: bool) -> RingFit:
+    """Under even angles a circle would shrink round one-sided points, so these are fitted first."""
+    if one_sided and not ring.arc:
+        held = replace(ring, free=ring.free & (np.arange(ring.free.size) >= MIDDLE))
+        shaped = _freed(maximise(held, sample), sample).ring
+        ring = replace(shaped, free=shaped.free | ring.free)
+    return _freed(maximise(ring, sample), sample)
 
 
 def _freed(fit: RingFit, sample: Sample) -> RingFit:
