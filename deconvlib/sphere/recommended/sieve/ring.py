@@ -95,22 +95,22 @@ class Ring:
 
     def weights(self, nodes: int, wanted: Array) -> tuple[Array, Array]:
         r"""$w$, and the slopes of $\log w$ in those `ANGULAR` parameters that are `wanted`."""
-        basis = _basis(nodes, self.arc)
-        shaped = special.softmax(basis @ self.values[SERIES])
+        terms = wanted[SERIES].sum()  # the first so many, as none is ever skipped
+        basis = _basis(nodes, self.arc, terms)
+        shaped = special.softmax(basis @ self.values[SERIES][:terms])
         even = 0 if self.arc else special.expit(self.values[EVEN] + special.logit(_USUAL_EVEN))
         w = (1 - even) * shaped + even / nodes
-        slopes = np.vstack([even * (1 / nodes - shaped), shaped * (basis - shaped @ basis).T])
-        return w, (slopes[wanted[ANGULAR]] * ((1 - even) / (w + 1e-300))).T.copy()
+        slopes = shaped[:, None] * (basis - shaped @ basis)
+        if wanted[EVEN]:
+            slopes = np.column_stack([even * (1 / nodes - shaped), slopes])
+        return w, np.ascontiguousarray(slopes * ((1 - even) / (w + 1e-300))[:, None])
 
     def mixtures(self, floor: float) -> tuple[Array, Array, Array]:
         """The weights, means and standard deviations of the components, a row for each axis."""
         logits, means, log_sds = self.noise[[0, -1]].transpose(2, 0, 1)
         factor = np.exp(self.stretch)
-        return (
-            special.softmax(logits, axis=1),
-            factor * means,
-            np.hypot(floor, factor * np.exp(log_sds)),
-        )
+        shares = special.softmax(logits, axis=1)
+        return shares, factor * means, np.hypot(floor, factor * np.exp(log_sds))
 
     def geometry(self) -> Array:
         """The radius, and the centre moved by the noise's mean."""
@@ -138,7 +138,7 @@ class Ring:
         """
         length = 2 * self.values[HALF_ARC] * self.values[RADIUS]
         by_noise = length / self.mixtures(floor)[2].min()
-        log_w = _basis(_FINE, self.arc) @ self.values[SERIES]
+        log_w = _basis(_FINE, self.arc, TERMS) @ self.values[SERIES]
         by_angles = _FINE * np.sqrt(special.softmax(log_w)[1:-1] @ np.abs(np.diff(log_w, 2)))
         spacing = 1.0 if self.arc else 1.5  # in sds, at which an even rule is exact to 1e-3
         return max(2 * TERMS, math.ceil(np.hypot(by_noise, by_angles) / spacing))
@@ -193,10 +193,10 @@ def places(nodes: int) -> Array:
     return (2 * np.arange(nodes) + 1) / nodes - 1
 
 
-@lru_cache(16)
-def _basis(nodes: int, arc: bool) -> Array:
-    r"""The terms of $\log w$ at those places."""
-    k = np.arange(TERMS)
+@lru_cache(4)
+def _basis(nodes: int, arc: bool, terms: int) -> Array:
+    r"""The first terms of $\log w$ at those places."""
+    k = np.arange(terms)
     if arc:
-        return np.polynomial.legendre.legvander(places(nodes), TERMS)[:, 1:] * np.sqrt(k + 1.5)
+        return np.polynomial.legendre.legvander(places(nodes), terms)[:, 1:] * np.sqrt(k + 1.5)
     return np.cos(np.pi * (np.outer(places(nodes), k // 2 + 1) - k % 2 / 2))
