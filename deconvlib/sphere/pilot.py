@@ -1,7 +1,8 @@
 """A first sphere that outliers cannot drag away.
 
 We fit the model of {doc}`code/sphere/mixture` with no clutter, and then with some, from three
-starts. The clutter is kept if it beats every other account of the same points by its price.
+starts. The clutter is kept if it beats every other account of the same points by its price: that
+they are the sparse part of another sphere, the tail of the noise, or a blob with no sphere in it.
 """
 
 from dataclasses import replace
@@ -35,6 +36,8 @@ _POINTS_PER_PARAMETER = 3
 _POINTS_PER_SKIP = 400
 # Until the clutter pays its price so many times over, the fit without it stays as a rival.
 _SURE = 2
+# Unequal noise may leave points so many times as far from one sphere through them as from another.
+_AS_CLOSE = 2.5
 _SCORE = attrgetter("score")
 
 
@@ -61,10 +64,11 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
     # **With no clutter.** The bulk may be just one spot of the sphere, where a sensor rested, so we
     # also start from all the rows.
     fit = partial(refine, z, box=box, bulk=bulk, least=least)
-    plain = fit(start, cluttered=False)
+    plain = whole = fit(start, cluttered=False)
     near = z[distance < FARTHEST]
     if len(bulk) < len(near):
-        plain = max(plain, fit(hyper_sphere(near), cluttered=False), key=_SCORE)
+        whole = fit(hyper_sphere(near), cluttered=False)
+        plain = max(plain, whole, key=_SCORE)
     # Wild rows are no evidence of clutter among the rest, but would pay its price. So they go.
     wild = far & (plain.on_sphere(z) == 0)
     if wild.any():
@@ -72,7 +76,7 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
 
     # **With clutter,** from three starts. The central half holds most of a cap in clutter.
     core = hyper_sphere(z[distance <= np.median(distance)])
-    fits = [fit(sphere, cluttered=True) for sphere in (plain.sphere, _consensus(z), core)]
+    fits = [fit(sphere, cluttered=True) for sphere in (whole.sphere, _consensus(z), core)]
     best = max(fits, key=_SCORE)
     if best.score > plain.score:  # it may only have had the better start
         plain = max(plain, fit(best.sphere, cluttered=False), key=_SCORE)
@@ -81,40 +85,60 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
         fits += [fit(sphere, cluttered=True, cap=True) for sphere in (best.sphere, core)]
         plain = max(plain, fit(plain.sphere, cluttered=False, cap=True), key=_SCORE)
     best = max((fit for fit in fits if fit.clutter < MAX_CLUTTER), key=_SCORE, default=plain)
+    if _holds_the_strays(fits[0], best, z, repeats):
+        plain, best = whole, fits[0]
     return _chosen(plain, best, z, repeats)
+
+
+def _holds_the_strays(wide: Pilot, best: Pilot, z: Array, repeats: float) -> bool:
+    """Whether the `wide` fit passes through the `best` one's points, and through its strays too.
+
+    Many spheres pass through a few crowded spots. The crude model errs alike on all the points of a
+    spot, so its score is no guide to the right one. Only the points elsewhere can tell.
+    """
+    own = best.inliers(z)
+    wide_misses, misses = (np.abs(fit.sphere.residuals(own)).sum() for fit in (wide, best))
+    sparse = wide.clutter + (1 - wide.clutter) * wide.even
+    elsewhere = replace(wide, even=1, clutter=wide.clutter / sparse)
+    gain = 2 * _gain_on_strays(best, elsewhere, z) / repeats
+    # The strays chose that sphere and their share on it, so they pay for both.
+    return wide_misses < _AS_CLOSE * misses and gain > price(z.shape[1] + 2)
 
 
 def _chosen(plain: Pilot, best: Pilot, z: Array, repeats: float) -> Pilot:
     """The `best` fit with clutter if that pays, or the `plain` one. A close loser is its rival."""
     n, d = z.shape
-
-    def paid(bar: float) -> float:
-        """The clutter's gain, over the price of its share and its box's limits."""
-        return 2 * (best.score - bar) / repeats / price(2 * d + 1)
-
-    if paid(plain.score) <= 0:
+    if best.score <= plain.score:
         return plain
-    bar = max(plain.score, _halo_score(best, plain, z), _shapeless_score(z) - price(d + 1) / 2)
+    noisy = _halo_score(best, plain, z) - price(1) / 2
+    shapeless = _shapeless_score(z) - price(d + 1) / 2
     # The clutter's own points stop short of its box by about one gap between them.
     gap = (n // _POINTS_PER_SKIP + 1) / (best.clutter * n + 1)
     margin = min(gap, 1 / 4) * np.ptp(best.box, axis=0)
     best = replace(best, box=best.box + [-margin, margin])
     # Heavy noise fills a box too, but leaves few points that are surely off the sphere.
     clear = np.mean(best.on_sphere(z) < 1 / 4) > best.clutter / 3
-    if paid(bar) < 1 or not clear:
+    # The price is that of the clutter's share, and of its box's limits.
+    paid = 2 * (best.score - max(plain.score, noisy, shapeless)) / repeats / price(2 * d + 1)
+    if paid < 1 or not clear:
         return replace(plain, rival=best)
-    return replace(best, rival=plain if paid(bar) < _SURE else None)
+    return replace(best, rival=plain if paid < _SURE else None)
 
 
-def _halo_score(pilot: Pilot, plain: Pilot, z: Array) -> float:
+def _halo_score(best: Pilot, plain: Pilot, z: Array) -> float:
     """The score if the strays are no clutter but the rest of a noise that has an atom.
 
     That noise has a mean of its own, so they lie about the `plain` fit's centre, with its scale.
     """
+    halo = replace(plain, sphere=Sphere(best.sphere.radius, plain.sphere.center))
+    return best.score + _gain_on_strays(best, halo, z)
+
+
+def _gain_on_strays(pilot: Pilot, other: Pilot, z: Array) -> float:
+    """The log-likelihood gained if the pilot's clutter follows `other`, and not its box."""
     density, chances, _ = pilot.at(z)
-    halo = replace(plain, sphere=Sphere(pilot.sphere.radius, plain.sphere.center))
-    ratios = chances + pilot.clutter * halo.at(z)[0] / density
-    return pilot.score + np.log(ratios + 1e-300).sum() - price(1) / 2
+    ratios = chances + pilot.clutter * other.at(z)[0] / density
+    return float(np.log(ratios + 1e-300).sum())
 
 
 def _shapeless_score(z: Array) -> float:

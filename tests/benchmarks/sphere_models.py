@@ -142,6 +142,14 @@ def two_spots(rng):
     return np.c_[np.cos(angles), np.sin(angles)] + rng.uniform(-0.3, 0.3, (800, 2))
 
 
+def poses(rng, d=3, clutter=0):
+    """A sensor rests in d poses, which fix no sphere, and turns about for a tenth of its rows."""
+    directions = cap_directions(rng, d, d, 40)[rng.integers(d, size=600)]
+    directions[:60] = cap_directions(rng, 60, d)
+    points = rng.normal(directions, 0.03)
+    return np.r_[points, rng.uniform(-1.5, 1.5, (clutter, d))]
+
+
 def resting(rng, d=2, moving=60, sd=0.05):
     """A sensor that moves for some of its 1,000 rows, and rests in one place for the others."""
     directions = cap_directions(rng, 1000, d)

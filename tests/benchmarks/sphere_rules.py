@@ -56,6 +56,11 @@ def clusters(rng):
     return families.gaussian(rng, np.c_[np.cos(angles), np.sin(angles)], [0.15, 0.05])
 
 
+def small_and_large(rng):
+    """The sphere that is meant, within a ring of fewer points that is too unlike it to be meant."""
+    return np.r_[Model(2, 140, 0.03)(rng), 4 * Model(2, 60, 0.02)(rng) + rng.normal(0, 1, 2)]
+
+
 def close_rings(rng):
     return Model(2, 1200, 0.02)(rng) * rng.choice([0.92, 1.08], (1200, 1))
 
@@ -94,6 +99,8 @@ VALID = {
     "stuck sensor": stuck,
     "resting sensor": models.resting,
     "two spots": models.two_spots,
+    "poses": models.poses,
+    "small and large": small_and_large,
     "probes": partial(families.probes, n=12, steps=5),
     "dense clutter": lambda rng: Model(2, 48, 0.01, half_angle=100, clutter=0.55)(rng),
     "few atoms": lambda rng: (dl.sphere.SCENARIOS["S2"].simulate(100, rng=rng) + 0.44) / 3,
@@ -119,6 +126,8 @@ QUICK = {
     "dense clutter",
     "arc and a few",
     "few atoms",
+    "poses",
+    "small and large",
 }
 
 # Each constant as module.NAME, and the cases on which it bears.
@@ -128,6 +137,7 @@ CONSTANTS = {
     "evidence._ONE_SIDED": "tilted stack, heavy sphere, noisy cap",
     "pilot._POINTS_PER_PARAMETER": "few in clutter",
     "pilot._SURE": "skewed ring, few in clutter",
+    "pilot._AS_CLOSE": "poses, small and large",
     "mixture._TAIL": "few in clutter, 40 skewed",
     "mixture.WILD": "lone stray, 40 skewed",
     "scene._MOST_COPIES": "stuck sensor",
@@ -162,6 +172,7 @@ CONSTANTS = {
 # Each rule as the function that states it, what stands in for that, and the cases.
 RULES = {
     "pilot._consensus": (dl.sphere.hyper_fit, "dense clutter"),
+    "pilot._holds_the_strays": (lambda *_: False, "poses"),
     "pilot._halo_score": (lambda *_: -np.inf, "few atoms"),
     "pilot._shapeless_score": (lambda *_: -np.inf, "blob, heavy ring"),
     "mixture._occam": (lambda *_: 0, "few points, few in clutter"),

@@ -104,7 +104,7 @@ class SphereFit:
         low, high = self._radii(level)
         radii = [self.radius, *(other.radius for other in self._others)]
         if np.inf in radii:  # the readings are then the two ends of a range
-            return float(min(low, *radii)), np.inf
+            return float(min(radii) if min(radii) < self.radius else low), np.inf
         # Any other reading is as uncertain as this one.
         return min(radii) * low / self.radius, float(max(radii) * high / self.radius)
 

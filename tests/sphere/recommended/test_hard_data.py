@@ -168,6 +168,13 @@ def test_a_ring_does_not_shrink_round_its_crowded_spots(rng):
     assert np.all(np.abs(radii - 1) < 5 * 0.173 / np.sqrt(60))
 
 
+@pytest.mark.parametrize(("d", "clutter"), [(2, 0), (3, 0), (3, 15)])
+def test_the_rows_between_a_sensors_poses_choose_the_sphere(d, clutter, rng):
+    for _ in range(40):
+        scene = prepare(models.poses(rng, d, clutter), shape="sphere")
+        assert abs(scene.placed(scene.pilot.sphere).radius - 1) < 6 * 0.03 / np.sqrt(60)
+
+
 def test_the_atom_of_a_small_sample_is_not_taken_for_the_whole_ring(rng):
     fits = [fit_sphere(SCENARIOS["S2"].simulate(100, rng=rng)) for _ in range(40)]
     assert sum(fit.clutter > 1 / 2 for fit in fits) <= most_false_alarms(40)

@@ -2,8 +2,8 @@
 
 It starts from uniform angles and round Gaussian noise. Score tests say how many harmonics to
 free, and whether the noise is wider along one axis. Components are then added to the noise one at a
-time, shared by the two axes unless the data show that they differ. Clutter that the pilot could
-not tell from a tail of the noise competes with them.
+time, shared by the two axes unless the data show that they differ. If the pilot could not tell
+clutter from a tail of the noise, the model is grown once without it and once with it.
 """
 
 from dataclasses import replace
@@ -55,9 +55,15 @@ def sieve_solution(scene: Scene) -> Solution:
     rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in _likely_arcs(inliers))
     fits = [_started(ring.cluttered(pilot.clutter), sample, scene.one_sided) for ring in rings]
     simple = fits[-1] if _gain(fits[-1], fits[0], sample) > price(2) else fits[0]
-    grown, runner_up = _grown(simple, sample, cluttered.clutter)
-    ring = simple.ring if grown is simple else _freed(grown, sample).ring
-    fit = maximise(ring, sample, steps=_FINAL_STEPS, final=True)
+    grown, runner_up = _grown(simple, sample)
+    if cluttered is not pilot:
+        start = maximise(simple.ring.cluttered(cluttered.clutter), sample)
+        if _profit(start, simple, sample) > 0:
+            # Half grown, either model could win by making up for the noise that it lacks.
+            other, its_runner_up = _grown(start, sample)
+            if _profit(other, grown, sample) > 0:
+                grown, runner_up = other, its_runner_up
+    fit = maximise(grown.ring, sample, steps=_FINAL_STEPS, final=True)
 
     # **Go back** to the scene's units, with the errors.
     ring = fit.ring
@@ -122,10 +128,10 @@ def _gain(larger: RingFit, smaller: RingFit, sample: Sample) -> float:
 
 
 def _profit(larger: RingFit, smaller: RingFit, sample: Sample) -> float:
-    """The gain, less the price of the added parameters. Clutter brings the limits of its box."""
+    """The gain, less the price of any more parameters. Clutter brings the limits of its box."""
     added = larger.ring.free.sum() - smaller.ring.free.sum()
     added += 4 * (larger.ring.free[CLUTTER] > smaller.ring.free[CLUTTER])
-    return _gain(larger, smaller, sample) - price(max(added, 1))
+    return _gain(larger, smaller, sample) - np.sign(added) * price(max(abs(added), 1))
 
 
 class ScoreTests:
@@ -181,26 +187,23 @@ def _freed(fit: RingFit, sample: Sample) -> RingFit:
     return _freed(larger, sample) if _profit(larger, fit, sample) > 0 else fit
 
 
-def _grown(fit: RingFit, sample: Sample, clutter: float) -> tuple[RingFit, Array]:
-    """Add components, or `clutter`, while they pay. Also say how far off the runner-up is."""
+def _grown(start: RingFit, sample: Sample) -> tuple[RingFit, Array]:
+    """Add components while they pay. Also say how far off the runner-up is."""
     if sample.rows:  # in a large sample, a score test can say that no trial would pay
-        promise, runner_up = probe(fit.ring, sample)
+        promise, runner_up = probe(start.ring, sample)
         if promise < _WORTH_TRYING:
-            return fit, runner_up
-    while True:
+            return start, runner_up
+    fit = start
+    while fit.ring.noise.shape[1] < MAX_COMPONENTS:
         trials = [maximise(fit.ring.split(way), sample, steps=_TRIAL_STEPS) for way in _SPLITS]
         rival = max(trials, key=lambda trial: trial.value)
         if _gain(rival, fit, sample) > _WORTH_TRYING:
             rival = _unshared_if_it_pays(maximise(rival.ring, sample), sample)
-        if clutter and not fit.ring.free[CLUTTER]:
-            trial = maximise(fit.ring.cluttered(clutter), sample)
-            rival = max(rival, trial, key=lambda larger: _profit(larger, fit, sample))
         runner_up = rival.ring.geometry() - fit.ring.geometry()
         if _profit(rival, fit, sample) <= 0:
-            return fit, runner_up
+            break
         fit = rival
-        if fit.ring.noise.shape[1] == MAX_COMPONENTS:
-            return fit, runner_up
+    return fit if fit is start else _freed(fit, sample), runner_up
 
 
 def probe(ring: Ring, sample: Sample) -> tuple[float, Array]:
