@@ -52,6 +52,11 @@ class Pilot:
     score: float = -np.inf
     rival: "Pilot | None" = None
 
+    @property
+    def is_cap(self) -> bool:
+        """Whether the sphere's own points fill only a cap, and any across from it are clutter."""
+        return self.even == 0 and self.clutter > 0
+
     def on_sphere(self, z: Array) -> Array:
         """For each row, the chance that it is not clutter."""
         if not self.clutter:
@@ -66,8 +71,7 @@ class Pilot:
     def beyond_cap(self, z: Array) -> Array:
         """Which rows lie in directions where the sphere has no points, if it is only a cap."""
         below_peak = lengths(self.pole) - unit_vectors(z - self.sphere.center) @ self.pole
-        is_cap = self.even == 0 and self.clutter > 0
-        return is_cap & (below_peak > 4**2 / 2)  # sds; an even cap ends at 2
+        return self.is_cap & (below_peak > 4**2 / 2)  # sds; an even cap ends at 2
 
     def inliers(self, z: Array) -> Array:
         """The points that are not clutter."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere, least_squares_sphere
-from deconvlib.sphere.evidence import regress
+from deconvlib.sphere.evidence import MOST_LEVERAGE, regress
 from deconvlib.sphere.mixture import bounded
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.solution import Solution
@@ -41,10 +41,10 @@ def geometric_solution(scene: Scene, *, plain: bool = False) -> Solution:
     squares = np.maximum(sphere.residuals(z) ** 2 * n / max(spare, 1), 1e-30)
     variance = np.average(squares, weights=weights)
     sampling = variance * inverse
+    pulls = jacobian @ inverse
+    leverage = np.minimum(weights * np.sum(pulls * jacobian, axis=1), MOST_LEVERAGE)
     if n >= LEAST_PER_AXIS * d:
-        # In the direction $s$, the variance is $\sum_j \sigma_j^2 s_j^2$.
-        pulls = jacobian @ inverse
-        leverage = weights * np.sum(pulls * jacobian, axis=1)  # a lone point hides its own noise
+        # In the direction $s$, the variance is $\sum_j \sigma_j^2 s_j^2$. A lone point hides it.
         variances = np.maximum(regress(jacobian[:, 1:] ** 2, squares)[0], leverage * variance)
         sampling = pulls.T * (weights * variances) @ pulls
 
@@ -60,6 +60,11 @@ def geometric_solution(scene: Scene, *, plain: bool = False) -> Solution:
     # radius is 1 for a whole sphere, where only the series' next term is in doubt.
     doubt = bias**2 * (plain / 2 + 2 * (1 - 1 / lever[0, 0]) + (2 * share) ** 2) * lever
     doubt += _rounding_variance(z - sphere.center, scene.rounding, variance) * lever
+    if not plain:
+        # Each point may be clutter after all. Without it the sphere would move, and be less sure.
+        moves = (weights / (1 - leverage)) ** 2 * squares
+        losses = weights / (1 - leverage) * variance
+        doubt += pulls.T * ((1 - scene.on_sphere[rows]) * (moves + losses)) @ pulls
     if not plain and bias > np.sqrt(sampling[0, 0]) / 4:  # a smaller one adds under 3% to the error
         sphere = Sphere(sphere.radius - bias, sphere.center)
     noise_sd = np.full(d, np.sqrt(variance))

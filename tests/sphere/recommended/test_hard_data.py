@@ -9,6 +9,7 @@ from deconvlib import fit_sphere
 from deconvlib.sphere import SCENARIOS, Sphere, geometric_fit
 from deconvlib.sphere.points import row_keys, shuffled_rows
 from deconvlib.sphere.recommended.dependence import design_effect
+from deconvlib.sphere.recommended.geometric import geometric_solution
 from deconvlib.sphere.recommended.plane import find_ring
 from deconvlib.sphere.recommended.scene import prepare
 from tests.benchmarks import sphere_models as models
@@ -117,6 +118,31 @@ def test_clutter_on_the_far_side_of_a_cap_adds_no_certainty(rng, n):
     # The cap's own points give the curvature to about their noise over the sd of its depth.
     from_the_cap = 0.01 / np.sqrt(0.7 * n) / ((1 - np.cos(np.radians(20))) / np.sqrt(12))
     assert min(fit.radius_se / fit.radius**2 for fit in fits) > from_the_cap / 2
+
+
+def test_strays_on_the_circle_across_from_an_arc_add_no_certainty(rng):
+    ratios = []
+    for _ in range(13):
+        points = Model(2, 300, 0.02, half_angle=80, clutter=0.3)(rng)
+        propped = np.r_[points, -models.cap_directions(rng, 2, 2, 60)]
+        ratios.append(fit_sphere(propped).radius_se / fit_sphere(points).radius_se)
+    assert np.median(ratios) > 0.92
+
+
+def test_the_doubt_of_a_few_points_in_clutter_is_that_of_leaving_each_out(rng):
+    scene = prepare(Model(2, 40, 0.003, clutter=0.3)(rng))
+    own = scene.on_sphere > 0.5
+    z = scene.z[own]
+    solution = geometric_solution(scene)
+    doubt = 0
+    for i, chance in enumerate(scene.on_sphere[own]):
+        rest = np.delete(z, i, axis=0)
+        jacobian = solution.sphere.jacobian(rest)
+        variance = solution.noise_sd[0] ** 2 * np.linalg.inv(jacobian.T @ jacobian)[0, 0]
+        move = geometric_fit(rest).radius - geometric_fit(z).radius
+        doubt += (1 - chance) * (move**2 * len(z) / solution.spare + variance)
+        doubt -= (1 - chance) * solution.sampling[0, 0]
+    assert solution.doubt[0, 0] == pytest.approx(doubt, rel=0.05)
 
 
 def test_skewed_noise_in_a_small_sample_is_neither_clutter_nor_a_spike(rng):

@@ -12,7 +12,7 @@ import numpy as np
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
 
-_FLOOR = 0.07  # under a component's sd, which a spike on one point would otherwise drive to zero
+_FLOOR = 0.05  # under a component's sd, which a spike on one point would otherwise drive to zero
 _CELLS = 2500  # over the ring, if each is then within these sizes
 _CELL_SIZES = 0.17, 0.6  # the greatest adds an eighth to the noise's variance
 _GRID_MARGIN = 12  # beyond it, points are kept as they are

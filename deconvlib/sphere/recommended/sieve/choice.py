@@ -52,7 +52,10 @@ def sieve_solution(scene: Scene) -> Solution:
     sample = binned(Sample(points, scene.weights, area, scene.pixel / unit), scene.few, inliers)
 
     # **Choose** between a circle and an arc, whose two ends have their price. Then grow.
-    rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in _likely_arcs(inliers))
+    arcs = _likely_arcs(inliers)
+    if pilot.is_cap:  # on a whole circle, clutter on the far side would seem to fix the radius
+        arcs = arcs[-1:]
+    rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in arcs)
     fits = [_started(ring.cluttered(pilot.clutter), sample, scene.one_sided) for ring in rings]
     simple = fits[-1] if _gain(fits[-1], fits[0], sample) > price(2) else fits[0]
     grown, runner_up = _grown(simple, sample)

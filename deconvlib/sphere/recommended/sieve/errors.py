@@ -11,16 +11,17 @@ noise, so we measure $H$ from how the scores change. At an atom it is far the la
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
-from deconvlib.sphere.recommended.sieve.ascent import evaluated
+from deconvlib.sphere.evidence import MOST_LEVERAGE
+from deconvlib.sphere.recommended.sieve.ascent import RingFit, evaluated
 from deconvlib.sphere.recommended.sieve.binning import Sample
-from deconvlib.sphere.recommended.sieve.ring import RADIUS, SERIES, STRETCH, TERMS, Ring
+from deconvlib.sphere.recommended.sieve.ring import CLUTTER, RADIUS, SERIES, STRETCH, TERMS, Ring
 
 _STEP = 0.05  # of a standard error
 _LEAST_CURVATURE = 1 / 2  # of the outer product's; less comes from a step off the edge of a ridge
-_MOST_LEVERAGE = 0.99  # a point that fixes the circle alone would else pull without limit
 
 
 def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
@@ -50,7 +51,8 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     # its push $\sigma^2/2R$. One ring cannot show so small a bias, but the mean of a hundred does.
     doubt[0, 0] += (harmonics / (2 * sample.weights.sum()) / (2 * ring.values[RADIUS])) ** 2
     rows = sample.rows or sample  # binning blurs the points, but nothing in that is random
-    pulls = evaluated(ring, rows, nodes).scores @ v / (1 - _leverage(ring, rows))[:, None]
+    each = evaluated(ring, rows, nodes)
+    pulls = each.scores @ v / (1 - _leverage(each, rows))[:, None]
     # Noise that is sharper than the floor is fitted too wide, and that moves the circle by the
     # floor or by its square. The slope in the floor then overstates the move by a factor 1 or 2.
     move = np.zeros(3)
@@ -60,13 +62,17 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     return pulls.T * rows.weights @ pulls, doubt + np.outer(move, move), move
 
 
-def _leverage(ring: Ring, rows: Sample) -> Array:
+def _leverage(fit: RingFit, rows: Sample) -> Array:
     """The share of each point's noise that the circle follows, and so hides from its score.
 
-    It is small unless a point stands alone, as one across from an arc does.
+    It is small unless a point stands alone, as one across from an arc does. Clutter is no company.
     """
+    ring = fit.ring
+    # The score of the clutter's logit is a point's chance of being clutter, less the share of it.
+    score = fit.scores @ (np.flatnonzero(ring.free) == CLUTTER)
+    own = 1 - score - special.expit(ring.values[CLUTTER])
     geometry = ring.geometry()
     jacobian = Sphere(geometry[0], geometry[1:]).jacobian(rows.points)
-    inverse = np.linalg.pinv(jacobian.T * rows.weights @ jacobian)
-    each = np.sum(jacobian @ inverse * jacobian, axis=1)
-    return np.minimum(rows.weights, 1) * each.clip(max=_MOST_LEVERAGE)
+    inverse = np.linalg.pinv(jacobian.T * (own * rows.weights) @ jacobian)
+    each = own * np.sum(jacobian @ inverse * jacobian, axis=1)
+    return np.minimum(rows.weights, 1) * each.clip(max=MOST_LEVERAGE)
