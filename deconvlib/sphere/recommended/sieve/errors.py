@@ -59,7 +59,10 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     if rows is sample:
         lowered = evaluated(ring, replace(sample, floor=(1 - _STEP) * sample.floor), nodes)
         move = 3 / 4 * (lowered.gradient - top.gradient) @ v / _STEP
-    return pulls.T * rows.weights @ pulls, doubt + np.outer(move, move), move
+    # The prior on the stretch also keeps a quiet axis too wide. One Newton step takes that back.
+    move += (ridge * ring.values[ring.free] * (np.flatnonzero(ring.free) == STRETCH)) @ v
+    doubt += np.outer(move / 2, move / 2)  # the move is known to about a half
+    return pulls.T * rows.weights @ pulls, doubt, move
 
 
 def _leverage(fit: RingFit, rows: Sample) -> Array:
