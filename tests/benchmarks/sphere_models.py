@@ -150,6 +150,13 @@ def poses(rng, d=3, clutter=0):
     return np.r_[points, rng.uniform(-1.5, 1.5, (clutter, d))]
 
 
+def six_poses(rng, sd=0.02, clutter=0):
+    """A tilted sensor rests on each of its faces, as when an accelerometer is calibrated."""
+    faces = np.r_[np.eye(3), -np.eye(3)] @ rotation(rng, 3)
+    points = rng.normal(faces[rng.integers(6, size=1000)], sd)
+    return rng.permutation(np.r_[points, rng.uniform(-1.6, 1.6, (clutter, 3))])
+
+
 def resting(rng, d=2, moving=60, sd=0.05):
     """A sensor that moves for some of its 1,000 rows, and rests in one place for the others."""
     directions = cap_directions(rng, 1000, d)

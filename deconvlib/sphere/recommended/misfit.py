@@ -10,6 +10,7 @@ as it exceeds chance, that slip, and a slight size that is let pass.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,6 +30,7 @@ _SLIGHT_SHAPE = 1 / 4  # of the noise's sd; a shape below it still widens the in
 _SLIGHT_KURTOSIS = 0.5  # two thin rings have -2
 _SLIGHT_LUMPS = 2  # a smooth cloud has 1 to 1.3
 _SLIGHT_FILLING = 0.04  # nats a point, which a ball can gain on a sphere under bounded noise
+_NUDGE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,9 @@ def check_model(
     widest = solution.noise_sd.max() * min(sd / claimed, 1)
     blur = widest / scene.breadths[1]
     lattice = scene.rounding / np.sqrt(12)  # is no independent noise, and has a shape of its own
-    slip = blur * widest + lattice
+    # Within a tight cluster the noise sets the direction too, and so makes a steep, false shape.
+    steepness = _steepness(s, _shape(sphere, z)) / sphere.radius
+    slip = widest * max(blur, widest * steepness) + lattice
     not_round = explained > by_chance + (slip + _SLIGHT_SHAPE * sd) ** 2
     sure_shape = max(explained - (math.sqrt(by_chance) + slip) ** 2, 0)
 
@@ -147,15 +151,26 @@ def check_model(
 
 def rounded(scene: Scene, sphere: Sphere) -> Scene:
     """The scene with each row moved along its radius, by the shape that no sphere can take up."""
-    own = sphere.jacobian(scene.inliers)
-    residuals = tamed(sphere.residuals(scene.inliers))
-    residuals -= regress(own, residuals)[0]
-    basis, degree = shape_basis(own[:, 1:])
-    shape = regress(basis, residuals)[1] @ residuals
     s = unit_vectors(scene.z - sphere.center)
-    moves = np.clip(harmonics(s, degree.max()) @ shape, residuals.min(), residuals.max())
-    z = scene.z - moves[:, None] * s
+    z = scene.z - _shape(sphere, scene.inliers)(s)[:, None] * s
     return replace(scene, z=z, pixel=0 * scene.pixel)
+
+
+def _shape(sphere: Sphere, z: Array) -> Callable[[Array], Array]:
+    """That shape, as a function of the direction."""
+    jacobian = sphere.jacobian(z)
+    residuals = tamed(sphere.residuals(z))
+    residuals -= regress(jacobian, residuals)[0]
+    basis, degree = shape_basis(jacobian[:, 1:])
+    terms = regress(basis, residuals)[1] @ residuals
+    return lambda s: np.clip(harmonics(s, degree.max()) @ terms, residuals.min(), residuals.max())
+
+
+def _steepness(s: Array, shape: Callable[[Array], Array]) -> float:
+    """The root mean square of a shape's slope, over that of its height."""
+    heights = shape(s)
+    rises = [shape(unit_vectors(s + step)) - heights for step in _NUDGE * np.eye(s.shape[1])]
+    return float(np.linalg.norm(rises) / _NUDGE / (np.linalg.norm(heights) + 1e-300))
 
 
 def _terms(

@@ -201,6 +201,17 @@ def test_the_rows_between_a_sensors_poses_choose_the_sphere(d, clutter, rng):
         assert abs(scene.placed(scene.pilot.sphere).radius - 1) < 6 * 0.03 / np.sqrt(60)
 
 
+def test_unequal_noise_in_tight_clusters_is_no_shape(rng):
+    fits = [fit_sphere(models.six_poses(rng, [0.005, 0.01, 0.015])) for _ in range(20)]
+    assert sum(fit.misfit.not_round for fit in fits) <= most_false_alarms(20)
+
+
+def test_tight_clusters_do_not_hide_the_clutter(rng):
+    for _ in range(20):
+        scene = prepare(models.six_poses(rng, clutter=250), shape="sphere")
+        assert scene.pilot.clutter == pytest.approx(0.2, abs=0.05)
+
+
 def test_the_atom_of_a_small_sample_is_not_taken_for_the_whole_ring(rng):
     fits = [fit_sphere(SCENARIOS["S2"].simulate(100, rng=rng)) for _ in range(40)]
     assert sum(fit.clutter > 1 / 2 for fit in fits) <= most_false_alarms(40)
