@@ -28,6 +28,10 @@ WILD = 30
 # With no clutter it is judged by all but this share, or it could close in on a noise's atom.
 CONSENSUS = 0.35
 LEAST_SCALE = 1e-12  # for points that lie exactly on a sphere
+_LOBES = 32  # rows, which fall in nearly all of a dozen clusters
+# Of the gain by clusters, in nats a row, so much is not counted. Loose lumps would else pay for a
+# thin sphere in clutter, as on about one in twenty real pores in x, y and z.
+_LOOSE = 0.5
 _MAX_ROUNDS = 40
 _TOLERANCE = 0.1  # in the log-likelihood
 FARTHEST = 1e6  # spreads, for a point or a centre; beyond that, squares swallow a float's digits
@@ -77,6 +81,12 @@ class Pilot:
         """The points that are not clutter."""
         return z[self.on_sphere(z) > 0.5]
 
+    def angles(self, directions: Array) -> tuple[Array, Array]:
+        """$f$, and the part of it that gathers about the pole."""
+        d = self.pole.size
+        gathered = (1 - self.even) * _von_mises(self.pole, directions)
+        return gathered + self.even * math.gamma(d / 2) / (2 * np.pi ** (d / 2)), gathered
+
     def mixture(self, residuals: Array, directions: Array, strays: Array) -> tuple[Array, ...]:
         """Each point's density, the sphere's share of that, and the pole's share of f.
 
@@ -87,8 +97,7 @@ class Pilot:
         base = 1 + (residuals / self.scale) ** 2 / _TAIL
         student = base ** (-(_TAIL + 1) / 2) / special.beta(1 / 2, _TAIL / 2)
         student /= self.scale * math.sqrt(_TAIL)
-        gathered = (1 - self.even) * _von_mises(self.pole, directions)
-        f = gathered + self.even * math.gamma(d / 2) / (2 * np.pi ** (d / 2))
+        f, gathered = self.angles(directions)
         distances = np.maximum(radius + residuals, radius / 2)  # or the centre would draw points
         own = (1 - self.clutter) * student * f * distances ** (1 - d)
         density = own + (self.clutter or CHANCE / own.size) * strays + _TINY
@@ -163,6 +172,17 @@ def _occam(pilot: Pilot, z: Array) -> float:
     weights = chances[chances > 0] / (1 + (pilot.sphere.residuals(z) / pilot.scale) ** 2 / _TAIL)
     information = np.linalg.eigvalsh(terms.T * weights @ terms)[1:] / pilot.scale**2
     return float(np.log1p(np.maximum(information, 0)).sum() / 2)
+
+
+def gain_on_clusters(pilot: Pilot, z: Array) -> float:
+    """The log-likelihood that later rows gain if half of $f$ gathers about the first few rows."""
+    first, later = np.split(unit_vectors(z - pilot.sphere.center), [_LOBES])
+    size = min(pilot.sphere.radius / pilot.scale / 2, FARTHEST**0.5) ** 2
+    lobes = np.mean([_von_mises(size * pole, later) for pole in first], axis=0)
+    f = np.maximum(pilot.angles(later)[0], 1e-100)
+    chances = pilot.at(z)[1][_LOBES:]
+    gains = np.log1p(chances * (lobes / f - 1) / 2)
+    return max(np.sum(gains - _LOOSE), 0)
 
 
 def bounded(sphere: Sphere, z: Array) -> Sphere:

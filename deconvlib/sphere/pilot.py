@@ -22,6 +22,7 @@ from deconvlib.sphere.mixture import (
     WILD,
     Pilot,
     bounded,
+    gain_on_clusters,
     refine,
 )
 from deconvlib.sphere.points import distinct, in_bulk, lengths, unit_vectors
@@ -38,7 +39,6 @@ _POINTS_PER_SKIP = 400
 _SURE = 2
 # Unequal noise may leave points so many times as far from one sphere through them as from another.
 _AS_CLOSE = 2.5
-_LOBES = 32  # rows, which fall in nearly all of a dozen clusters
 _SCORE = attrgetter("score")
 
 
@@ -113,8 +113,9 @@ def _chosen(plain: Pilot, best: Pilot, z: Array, repeats: float) -> Pilot:
         return plain
     noisy = _halo_score(best, plain, z) - price(1) / 2
     shapeless = _shapeless_score(z) - price(d + 1) / 2
-    if shapeless > plain.score:  # it follows any clusters, so the sphere may follow them too
-        shapeless -= _gain_on_clusters(best, z)
+    if shapeless > plain.score:  # it follows any clusters, so let both spheres follow them too
+        clustered = plain.score + gain_on_clusters(plain, z)
+        shapeless = max(shapeless, clustered) - gain_on_clusters(best, z)
     # The clutter's own points stop short of its box by about one gap between them.
     gap = (n // _POINTS_PER_SKIP + 1) / (best.clutter * n + 1)
     margin = min(gap, 1 / 4) * np.ptp(best.box, axis=0)
@@ -149,16 +150,6 @@ def _shapeless_score(z: Array) -> float:
     with np.errstate(divide="ignore"):  # on a lattice
         entropy = stats.differential_entropy(z).sum()
     return -len(z) * entropy if np.isfinite(entropy) else -np.inf
-
-
-def _gain_on_clusters(pilot: Pilot, z: Array) -> float:
-    """The log-likelihood that later rows gain if half of the angles gather at the first rows'."""
-    size = min(pilot.sphere.radius / pilot.scale / 2, FARTHEST**0.5) ** 2
-    poles = size * unit_vectors(z[:_LOBES] - pilot.sphere.center)
-    later = z[_LOBES:]
-    lobes = [replace(pilot, pole=pole, even=0).at(later)[0] for pole in poles]
-    ratios = np.mean(lobes, axis=0) / pilot.at(later)[0]
-    return max(np.log((1 + ratios) / 2).sum(), 0)
 
 
 def _consensus(z: Array) -> Sphere:

@@ -46,6 +46,13 @@ def cone(rng):
     return points * (1 + 0.12 * points[:, 2:] * [1, 1, 0])
 
 
+def few_poses(rng):
+    poses = models.cap_directions(rng, rng.integers(2, 5), 3, rng.choice([20, 50, 180]))
+    directions = rng.choice(poses, 600)
+    directions[:60] = models.cap_directions(rng, 60, 3)
+    return families.noisy(rng, rng.permutation(directions), 0.02, 0.1)
+
+
 def two_laws(rng):
     noise = np.c_[rng.exponential(size=500) - 1, rng.uniform(-1.7, 1.7, 500)]
     return models.cap_directions(rng, 500, 2) + 0.15 * noise
@@ -57,8 +64,8 @@ def clusters(rng):
 
 
 def small_and_large(rng):
-    """The sphere that is meant, within a ring of fewer points that is too unlike it to be meant."""
-    return np.r_[Model(2, 140, 0.03)(rng), 4 * Model(2, 60, 0.02)(rng) + rng.normal(0, 1, 2)]
+    """The ring that is meant, beside one of fewer points that is too unlike it to be meant."""
+    return np.r_[Model(2, 140, 0.08)(rng), 3.5 * Model(2, 100, 0.02)(rng) + rng.normal(0, 2, 2)]
 
 
 def close_rings(rng):
@@ -99,7 +106,7 @@ VALID = {
     "stuck sensor": stuck,
     "resting sensor": models.resting,
     "two spots": models.two_spots,
-    "poses": models.poses,
+    "poses": few_poses,
     "six poses": partial(models.six_poses, sd=[0.005, 0.01, 0.015]),
     "poses in clutter": partial(models.six_poses, clutter=250),
     "small and large": small_and_large,
@@ -140,7 +147,8 @@ CONSTANTS = {
     "pilot._POINTS_PER_PARAMETER": "few in clutter",
     "pilot._SURE": "skewed ring, few in clutter",
     "pilot._AS_CLOSE": "poses, small and large",
-    "pilot._LOBES": "poses in clutter",
+    "mixture._LOBES": "poses in clutter",
+    "mixture._LOOSE": "poses in clutter",
     "mixture._TAIL": "few in clutter, 40 skewed",
     "mixture.WILD": "lone stray, 40 skewed",
     "scene._MOST_COPIES": "stuck sensor",
@@ -178,7 +186,7 @@ RULES = {
     "pilot._holds_the_strays": (lambda *_: False, "poses"),
     "pilot._halo_score": (lambda *_: -np.inf, "few atoms"),
     "pilot._shapeless_score": (lambda *_: -np.inf, "blob, heavy ring"),
-    "pilot._gain_on_clusters": (lambda *_: 0, "poses in clutter"),
+    "mixture.gain_on_clusters": (lambda *_: 0, "poses in clutter"),
     "misfit._steepness": (lambda *_: 0, "six poses"),
     "mixture._occam": (lambda *_: 0, "few points, few in clutter"),
     "plane._thick_ring": (lambda *_: None, "tilted stack"),

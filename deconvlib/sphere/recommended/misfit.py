@@ -106,9 +106,12 @@ def check_model(
     widest = solution.noise_sd.max() * min(sd / claimed, 1)
     blur = widest / scene.breadths[1]
     lattice = scene.rounding / np.sqrt(12)  # is no independent noise, and has a shape of its own
-    # Within a tight cluster the noise sets the direction too, and so makes a steep, false shape.
-    steepness = _steepness(s, _shape(sphere, z)) / sphere.radius
-    slip = widest * max(blur, widest * steepness) + lattice
+    slip = blur * widest + lattice
+    if explained > by_chance:
+        # Within a tight cluster the noise sets the direction too, and so draws a false shape. That
+        # is steeper than a harmonic is on a whole sphere, where the steepness is about the degree.
+        excess = _steepness(s, _shape(sphere, z)) - degree.max()
+        slip += widest**2 * max(excess, 0) / sphere.radius
     not_round = explained > by_chance + (slip + _SLIGHT_SHAPE * sd) ** 2
     sure_shape = max(explained - (math.sqrt(by_chance) + slip) ** 2, 0)
 

@@ -14,7 +14,7 @@ from deconvlib.sphere.recommended.plane import find_ring
 from deconvlib.sphere.recommended.scene import prepare
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.hard_spheres import NOT_SPHERES, SPHERES
-from tests.benchmarks.sphere_families import latitudes
+from tests.benchmarks.sphere_families import band, latitudes
 from tests.benchmarks.sphere_models import Model
 from tests.benchmarks.spheres import HIGHER, UNTUNED
 
@@ -210,6 +210,11 @@ def test_tight_clusters_do_not_hide_the_clutter(rng):
     for _ in range(20):
         scene = prepare(models.six_poses(rng, clutter=250), shape="sphere")
         assert scene.pilot.clutter == pytest.approx(0.2, abs=0.05)
+
+
+def test_a_belt_is_not_taken_for_a_thinner_one_in_clutter(rng):
+    belts = (band(rng, 2000, 0, 0.2, 0.05) for _ in range(10))
+    assert not any(prepare(belt, shape="sphere").pilot.clutter for belt in belts)
 
 
 def test_the_atom_of_a_small_sample_is_not_taken_for_the_whole_ring(rng):
