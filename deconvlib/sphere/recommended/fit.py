@@ -92,8 +92,8 @@ def fit_sphere(
     --------
     >>> from deconvlib.sphere import SCENARIOS
     >>> fit = fit_sphere(SCENARIOS["S2"].simulate(1000, rng=0))
-    >>> [round(end, 2) for end in fit.radius_interval()]
-    [2.99, 3.0]
+    >>> [round(end, 3) for end in fit.radius_interval()]
+    [2.998, 3.003]
     >>> fit.method, fit.misfit.large
     ('sieve', False)
     """
