@@ -60,9 +60,12 @@ class Likelihood:
         self._own_starts = np.append(0, np.cumsum(np.tile(np.diff(self.band), layers)))
 
     def rough_start(self) -> Array:
-        """Coefficients to start from. The knots follow the events, so their density will do."""
-        padded = [grid.basis.padded_knots for grid in self.grids]
-        start = -np.log(np.concatenate([t[4:] - t[:-4] for t in padded]))
+        """Coefficients to start from: each event spread evenly over its interval.
+
+        No data could take a false peak out of the start, if it lay inside one wide class.
+        """
+        events = self.received(self.seen.weight, self.widths) + 1 / 2
+        start = np.log(events / (self._splines.transposed @ self.widths))
         expected = np.add.reduceat(self.exposure * self.masses(start), self.first_cell[:-1])
         return start + np.log(self.counts / expected)[self.piece]
 
