@@ -14,6 +14,7 @@ from pathlib import Path
 import joblib
 
 from tests.benchmarks import (
+    censoring,
     departures,
     fragments,
     genomes,
@@ -44,6 +45,7 @@ SECTIONS = {
     "shapes": intensities.shapes,
     "random-shapes": random_shapes.random_shapes,
     "designs": departures.designs,
+    "censoring": censoring.report,
     "heaps": heaps.report,
     "resolution": departures.resolution,
     "peaks": peaks.report,

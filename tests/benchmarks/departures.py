@@ -333,6 +333,7 @@ def designs(replicates=20, seed=SEED):
     by_design = draws.drop(columns="replicate").groupby("design", sort=False)
     table = by_design.median()
     table[["coverage", "mass"]] = by_design[["coverage", "mass"]].mean()
+    table["worst error"] = by_design["error"].max()
     changes = dl.montecarlo.run(moved, cases=cases, replicates=2, rng=seed + 1)
     told = "over that with `groups=range(n)`, at worst"
     coverage = table["coverage"]
@@ -350,7 +351,7 @@ def designs(replicates=20, seed=SEED):
         ),
         ("A rounding error in the input: the same", changes["rounded"].max(), "at most", 0.05),
     )
-    shown = table[["error", "coverage", "band width", "mass"]].round(3)
+    shown = table[["error", "worst error", "coverage", "band width", "mass"]].round(3)
     return summary, shown.rename(columns={"mass": "coverage of `mass`"}).reset_index()
 
 

@@ -8,11 +8,12 @@ from scipy import stats
 
 import deconvlib as dl
 from deconvlib.poisson.recommended import heaps
+from tests.benchmarks.departures import MONTHS
 
 SEED = 6067  # for the published tables alone
 SAMPLES = 100
 POOR = 2  # times the error of the same events with only their finest rounding
-FIRSTS = np.cumsum([0, *[31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31] * 9])
+FIRSTS = np.cumsum([0, *np.tile(np.diff(MONTHS), 9)])
 CONSTANTS = "_HEAPED", "_FEW"
 
 

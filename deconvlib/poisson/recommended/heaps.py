@@ -19,9 +19,14 @@ _NEAREST = 40  # heaps; over thousands, a rough spacing slips by half a step in 
 _FEW = 12  # points from heap to heap; among so few, the heaps drain some more than others
 
 
-def find_heaps(y: Array, counts: Array) -> tuple[Array, Array] | None:
-    """The ends of the class round each of the sorted `y`, and how many of its events go to it."""
-    padded = np.pad(counts, 1, "edge")
+def find_heaps(
+    y: Array, counts: Array, extent: tuple[float, float] | None = None
+) -> tuple[Array, Array] | None:
+    """The ends of the class round each of the sorted `y`, and how many of its events go to it.
+
+    `extent` is that of the whole sample, if it has other rows.
+    """
+    padded = np.pad(counts, 1, "reflect")
     beside = np.array([padded[:-2], padded[2:]])
     excess = (counts - beside.max(axis=0)) / np.sqrt(beside.max(axis=0) + 1)
     if not (grid := _grid(y, excess, counts.sum())):
@@ -38,22 +43,16 @@ def find_heaps(y: Array, counts: Array) -> tuple[Array, Array] | None:
     if distinct.size < y.size and (wider := find_heaps(origin + apart * distinct, totals)):
         ends = np.take_along_axis(wider[0], which, axis=1)
     margin = np.diff(y).min() / 2
-    ends = np.clip(ends, y[0] - margin, y[-1] + margin)
     if apart <= _FEW * np.median(np.diff(y)):
-        return ends, counts
+        low, high = extent or y[[0, -1]]
+        return np.clip(ends, low - margin, high + margin), counts
+    ends = np.clip(ends, y[0] - margin, y[-1] + margin)
 
     # On a fine scale the other points show detail, so only the surplus of each heap is spread.
     surplus = (counts - beside.mean(axis=0)) * (np.abs(place - place.round()) < UNEVEN)
     tallest = np.zeros(distinct.size)
     np.maximum.at(tallest, which[0], surplus)
     return ends, surplus * (surplus == tallest[which[0]])
-
-
-def with_classes(y: Array, a: Array, counts: Array, ends: Array, moved: Array) -> Array:
-    """Midpoints, half-widths and counts. What a heap keeps becomes a further row, at the end."""
-    classes = ends.mean(axis=0), np.ptp(ends, axis=0) / 2, moved
-    kept = np.array([y, a, counts - moved])
-    return np.hstack([np.where(moved > 0, classes, kept), kept[:, (moved > 0) & (moved < counts)]])
 
 
 def _grid(y: Array, excess: Array, events: float) -> tuple[float, float] | None:

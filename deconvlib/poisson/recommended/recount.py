@@ -13,7 +13,7 @@ two differences are as $\theta$ to $1 - \theta$.
 import numpy as np
 
 from deconvlib._arrays import Array
-from deconvlib.poisson.recommended.ends import SURE, rough_step
+from deconvlib.poisson.recommended.ends import SURE, Reading, rough_step
 
 _LAGS = range(-2, 3)
 _SHARP = 20  # meetings at a lag, over those beside it; valid visits seldom pass 2, and reached 9
@@ -22,8 +22,9 @@ _ROUNDS = 20  # of EM: with fewer a peak passes for a lag, and with more a lag f
 _TAIL = 0.01  # of the events, at each end, where intervals need not meet
 
 
-def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array | None:
-    """New midpoints, half-widths and counts, and the growth of each, if the ends show a lag."""
+def recounted(written: Reading, tolerance: float) -> Reading | None:
+    """The rows as they were meant, if their ends show a lag."""
+    y, a, counts, _ = written
     distinct, index = np.unique([y - a, y + a], return_inverse=True)
     gaps = np.diff(distinct, prepend=-np.inf)
     if not (step := rough_step(distinct[gaps > tolerance])):
@@ -44,8 +45,8 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array | No
     side = np.argmin([heap @ heap for heap in heaps])
     miscounted = share * (meetings[lag][side] + 1e-300)
     right = (1 - share) * (meetings[0][side] + 1e-300)
-    rows, is_moved, parts = _readings(counts, miscounted / (miscounted + right))
-    moves = lag * is_moved * np.eye(2, dtype=int)[side, :, None]
+    chance = miscounted / (miscounted + right)
+    growth = lag * np.eye(2, dtype=int)[side, :, None]
 
     # Where ends scatter, a peak of the intensity can suggest a lag too. So the lag must still show
     # when the weights allow for peaks, and it must mend a misfit.
@@ -54,23 +55,16 @@ def recounted(y: Array, a: Array, counts: Array, tolerance: float) -> Array | No
         fitted = _fitted(ends, counts, lengths)
         if _best_lag(_meetings(ends, counts, fitted), counts)[0] != lag:
             return None
-        moved = ends[:, rows] + moves * [[-1], [1]]
+        moved = np.hstack([ends, ends + growth * [[-1], [1]]])
+        parts = np.append(counts * (1 - chance), counts * chance)
         as_written = _misfit(ends, counts, fitted)
         mended = as_written - _misfit(moved, parts, _fitted(moved, parts, lengths))
         if mended < SURE * np.sqrt(2 * as_written):
             return None
     if share == 1:  # nothing shows at which end, so each moves halfway
-        moves = (moves + moves[::-1]) / 2
-    before, after = step * moves * ((lag > 0) | (inner & long))[:, rows]
-    growth = (after + before) / 2
-    return np.array([y[rows] + (after - before) / 2, a[rows] + growth, parts, growth])
-
-
-def _readings(counts: Array, chance: Array) -> tuple[Array, Array, Array]:
-    """Rows, whether each moves, and its events: first the likelier readings, then the others."""
-    rows = np.append(np.arange(counts.size), np.flatnonzero(chance * (1 - chance) > 1e-9))
-    is_moved = (chance[rows] > 0.5) == (np.arange(rows.size) < counts.size)
-    return rows, is_moved, counts[rows] * np.where(is_moved, chance[rows], 1 - chance[rows])
+        growth = (growth + growth[::-1]) / 2
+    before, after = step * growth * ((lag > 0) | (inner & long))
+    return written.or_else(written.moved(-1, -before).moved(1, after), chance)
 
 
 def _meetings(ends: Array, counts: Array, weights: Array) -> dict[int, Array]:

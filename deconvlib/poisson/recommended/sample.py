@@ -19,15 +19,14 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from deconvlib._arrays import Array, lattice_step
+from deconvlib._arrays import Array
 from deconvlib.poisson.events import Events
-from deconvlib.poisson.recommended.ends import SURE, UNEVEN, are_apart, make_meet, rough_step
-from deconvlib.poisson.recommended.heaps import find_heaps, with_classes
+from deconvlib.poisson.recommended.ends import SURE, UNEVEN, Reading, are_apart
 from deconvlib.poisson.recommended.recount import recounted
+from deconvlib.poisson.recommended.ties import RARE, spread
 
 Repeats: TypeAlias = Literal["auto", "separate", "copies"]
 _ROUNDING = 1e-9  # of the sample's spread: positions that differ by less are equal
-_RARE = 0.01  # ties in a smaller share of the rows change no answer, and are not gathered
 _CROWDED = 50  # other ends inside an interval; among so many, a few may match its own by chance
 
 
@@ -92,7 +91,7 @@ def describe(
         a = np.asarray(a.max())
     y = y if labelled or a.ndim or counts is not None else midpoints  # quicker to look up in order
     midpoints = _distinct(midpoints, tolerance)
-    if counts is None and repeats != "copies" and midpoints.size >= (1 - _RARE) * y.size:
+    if counts is None and repeats != "copies" and midpoints.size >= (1 - RARE) * y.size:
         return Sample(y, a, np.ones(y.size), np.arange(y.size) if labelled else None, midpoints)
 
     widths = _distinct(np.unique(a), tolerance)
@@ -107,43 +106,22 @@ def describe(
     beyond_doubt = irregular - explained > SURE * np.sqrt(irregular + explained)
     copies = counts.max() > 1 and (beyond_doubt if repeats == "auto" else repeats == "copies")
     findings = Counter(repeated=int(np.sum(counts > 1)), irregular=irregular, explained=explained)
-    if recount and not copies and (read := recounted(y, a, counts, tolerance)) is not None:
-        y, a, counts, growth = read
-        sample = describe(replace(events, y=y, half_width=a, counts=counts), "separate", False)
-        findings["wider"] = round(counts @ (growth > 0))
-        findings["narrower"] = round(counts @ (growth < 0))
-        findings["rounded"] = sample.findings["rounded"]
-        return replace(sample, index=np.asarray(sample.index)[index], findings=findings)
-    step, rounded = _rounding(y, a, counts > 1, tolerance)
-    given = a.copy()
-    heaps = None if copies or a.any() else find_heaps(y, counts)
+    rows, step = Reading(y, a, counts, a), 0.0
     if copies:
         findings["copies"] = int(counts.sum() - y.size)
+    elif recount and (meant := recounted(rows, tolerance)):
+        events = replace(events, y=meant.y, half_width=meant.a, counts=meant.counts)
+        sample = describe(events, "separate", recount=False)
+        findings["wider"] = round(meant.counts[meant.a > meant.given].sum())
+        findings["narrower"] = round(meant.counts[meant.a < meant.given].sum())
+        findings["rounded"] = sample.findings["rounded"]
+        return replace(sample, index=np.asarray(sample.index)[index], findings=findings)
     else:
-        # A rounded midpoint adds a uniform error of one step. Its variance joins the interval's
-        # own, and whole steps cover the line evenly.
-        a[rounded] = np.round(np.hypot(2 * a[rounded] / step, 1)) * step / 2
-        exact = given == 0
-        if exact.any():
-            before, after = _local_steps(y[exact], counts[exact] > 1, 2 * a[exact])
-            y[exact] += (after - before) / 4
-            a[exact] = (after + before) / 4
-        for chosen in rounded, ~rounded:
-            make_meet(y, a, chosen & (counts > 1), events.window)
-        if midpoints.size > 1:
-            # A pile on one exact point has no best fit, so it gets the usual gap between events.
-            piled = (a == 0) & (counts > 1)
-            reach = np.median(np.diff(midpoints)) / 2
-            ends = np.clip(y[piled] + [[-reach], [reach]], midpoints[0], midpoints[-1])
-            y[piled], a[piled] = ends.mean(axis=0), np.ptp(ends, axis=0) / 2
-        findings["rounded"] = int(counts[np.abs(a - given) > 1e-3 * a].sum())
-    step *= not copies and counts[~rounded].sum() <= _RARE * counts.sum()
-    if heaps:
-        y, a, counts = with_classes(y, a, counts, *heaps)
-        given = np.zeros(y.size)
-        findings["heaped"], findings["rounded"] = round(heaps[1].sum()), 0
-    a = np.asarray(a[0]) if a.min() == a.max() else a
-    return Sample(y, a, counts, index, midpoints, step, bool(copies), findings, given)
+        rows, step = spread(rows, events.window, tolerance, findings)
+    a = np.asarray(rows.a[0]) if np.ptp(rows.a) == 0 else rows.a
+    return Sample(
+        rows.y, a, rows.counts, index, midpoints, step, bool(copies), findings, rows.given
+    )
 
 
 def _distinct(ordered: Array, tolerance: float) -> Array:
@@ -183,34 +161,3 @@ def _repeats(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[int
     shared = others > np.where(place[1] - place[0] < _CROWDED, 0, 2 + y.size / _CROWDED)
     on_grid = np.sum(even | shared.any(axis=0))
     return int(y.size - on_grid), int(max(on_grid, neighbours))
-
-
-def _rounding(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[float, Array]:
-    """The step to which midpoints were rounded, and which of them were."""
-    alike = np.ptp(a[repeated]) <= 1e-3 * a[repeated].max() if repeated.any() else False
-    if not alike and are_apart(y, a):  # classes of unequal widths are meant as they stand
-        return 0.0, np.zeros(y.size, bool)
-    if step := lattice_step(y, tolerance):
-        return step, np.ones(y.size, bool)
-    # Otherwise only the repeated ones may be: round values, or the first of each month.
-    tied = repeated & (alike | (a == 0))
-    step = rough_step(np.unique(y[tied]))
-    return step, tied & (step > 0)
-
-
-def _local_steps(y: Array, repeated: Array, step: Array) -> Array:
-    """The step before and after each position. With significant figures, it changes along the way.
-
-    Two gaps in a row between repeated positions are steps. But if most such gaps are one step of
-    a lattice, a longer one may be truly empty, as a closed Sunday is. The two must then be alike.
-    """
-    gaps = np.diff(y)
-    tied = repeated[:-1] & repeated[1:]
-    even = tied[:-1] & tied[1:]
-    single = gaps < 1.5 * step[1:]  # nearer to one step than to two
-    if np.sum(tied & single) >= np.sum(tied & ~single):
-        even &= np.abs(np.diff(gaps)) <= UNEVEN * gaps[1:]
-    steps = gaps * (np.append(even, False) | np.append(False, even)) if even.any() else 0 * gaps
-    sides = np.array([np.append(0, steps), np.append(steps, 0)])
-    room = np.array([np.append(np.inf, gaps), np.append(gaps, np.inf)])
-    return np.maximum(step, np.where(sides > 0, sides, np.minimum(sides[::-1], room)))

@@ -38,6 +38,11 @@ def decisions(found: Counter[str]) -> Iterator[str]:
     if found["rounded"]:
         rounding = f"{share('rounded')} are tied, and are spread over the step between positions"
         yield f"Rounding: {rounding}. {SEE}-repeats"
+    if found["met"]:
+        yield (
+            f"Classes: for {share('met')} an end is moved by part of a step, to meet the class "
+            f"or the rounded value beside it. {SEE}-repeats"
+        )
     if found["heaped"]:
         yield (
             f"Heaping: {share('heaped')} are spread over classes round evenly spaced heaps; "

@@ -78,3 +78,9 @@ def test_chance_and_a_weekly_wave_make_no_heaps(rng, level, swing):
     samples = rng.poisson(level * (1 + swing * np.cos(2 * np.pi * days / 7)), (100, days.size))
     found = sum(bool(find_heaps(days[counts > 0], counts[counts > 0])) for counts in samples)
     assert found <= stats.binom.ppf(0.999, 100, 0.005)
+
+
+def test_a_heap_on_the_first_value_is_spread_like_the_others():
+    days = np.arange(126.0)
+    ends, moved = find_heaps(days, np.where(days % 25, 100, 850.0))
+    assert_allclose(moved, np.where(days % 25, 0, 750))

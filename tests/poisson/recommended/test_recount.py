@@ -8,10 +8,15 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from deconvlib import fit_intensity, poisson
-from deconvlib.poisson.recommended.recount import recounted
+from deconvlib.poisson.recommended import recount
+from deconvlib.poisson.recommended.ends import Reading
 
 LAW = stats.norm(100, 20)
 X = np.linspace(70, 130, 200)
+
+
+def recounted(y, a, counts):
+    return recount.recounted(Reading(y, a, counts, a), 1e-9)
 
 
 def weekly_visits(rng, n, jitter=1):
@@ -86,7 +91,7 @@ def test_narrowing_leaves_no_hole_at_the_start(rng):
     later = y - a >= 98
     left = np.maximum(y - a - 0.5, 97)[later]
     right = (y + a + 0.5)[later]
-    narrowed = recounted((left + right) / 2, (right - left) / 2, np.ones(left.size), 1e-9)
+    narrowed = recounted((left + right) / 2, (right - left) / 2, np.ones(left.size))
     assert np.all(narrowed[1] < (right - left) / 2)
     assert np.min(narrowed[0] - narrowed[1]) == pytest.approx(left.min())
 
@@ -133,7 +138,7 @@ def test_visits_that_are_counted_right_stay_as_they_are(rng, days):
         left = np.where(seen & (day < x), day, 0).max(axis=1)
         right = np.where(seen & (day > x), day, days).min(axis=1)
         given = (left + right) / 2, (right - left) / 2
-        assert recounted(*given, np.ones(x.size), 1e-9) is None
+        assert recounted(*given, np.ones(x.size)) is None
 
 
 @pytest.mark.parametrize("name", poisson.INTENSITIES)
@@ -143,7 +148,7 @@ def test_ends_that_slide_stay_as_they_are(rng, name, steps):
     width = rng.integers(np.min(steps), np.max(steps) + 1, x.size)
     start = np.floor(x) - rng.integers(width)
     given = start + width / 2, width / 2
-    assert recounted(*given, np.ones(x.size), 1e-9) is None
+    assert recounted(*given, np.ones(x.size)) is None
 
 
 @pytest.mark.parametrize("widths", [[1, 10], [1, 1, 2, 5], [1, 2, 3, 4]])
@@ -152,4 +157,4 @@ def test_tables_with_narrow_classes_stay_as_they_are(rng, widths):
         edges = np.cumsum([0, *rng.choice(widths, rng.integers(4, 20))])
         shares = np.diff(stats.beta.cdf(edges / edges[-1], *rng.uniform(1, 4, 2)))
         counts = 1.0 + rng.poisson(10 ** rng.uniform(2, 6) * shares)
-        assert recounted((edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2, counts, 1e-9) is None
+        assert recounted((edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2, counts) is None
