@@ -85,7 +85,7 @@ def _positions(values: ArrayLike, name: str) -> Array:
         advice = ""
         if "must be finite" in str(error):
             advice = (
-                ". If that interval is open, close it at a time beyond all the other ends, and "
+                ". If that interval is open, close it a little beyond all the other ends, and "
                 "read the fit only up to the last of those; if it is unknown, drop the row"
             )
         elif re.search("date|time", str(error), re.IGNORECASE):

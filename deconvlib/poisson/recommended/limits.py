@@ -36,26 +36,30 @@ def _right_ends(rows: Reading, cells: Array, findings: Counter[str]) -> Reading:
     step = 2 * a[nearest]
     slack = UNEVEN * step
     steps = np.round((limit - y[nearest]) / step)  # the limit's own cell may be empty
-    borders = y[nearest] + step * (steps + [[-1.5], [-0.5], [0.5], [1.5]])
-    running = np.append(0, np.cumsum(counts[cells]))
-    inner, own, outer = np.diff(running[y[cells].searchsorted(borders)], axis=0)
+    middle = y[nearest] + step * steps
+    left, right = middle - step / 2, middle + step / 2
+    # The counts are those of one step, though the cells may change in width.
+    running = np.append(0, np.cumsum(counts[cells] / (2 * a[cells])))
+    places = middle + step * [[-1], [0], [1]]
+    begun, ended = (running[ends[cells].searchsorted(places)] for ends in (y - a, y + a))
+    inner, own, outer = step * (begun - ended)
 
     # A limit is common to several events. It lies well inside a cell, with others beyond it.
-    is_limit = (counts > 1) & (2 * a > step) & (np.abs(steps) <= 1)
-    is_limit &= (borders[1] < limit - slack) & (limit + slack < borders[2].clip(max=y[cells[-1]]))
+    is_limit = (counts > 1) & (y - a < left - slack) & (np.abs(steps) <= 1)
+    is_limit &= (left < limit - slack) & (limit + slack < right.clip(max=y[cells[-1]]))
 
     # Where other intervals begin, it is meant as it stands, and the first cell begins there too.
     is_met = np.ptp(np.sort(y - a).searchsorted([limit - slack, limit + slack]), axis=0) > 0
     first = is_limit & is_met & (steps == 0) & (inner == 0) & (outer > 0)
     cut = np.zeros(y.size)
-    cut[nearest[first]] = (limit - borders[1])[first]
+    cut[nearest[first]] = (limit - left)[first]
 
     # Elsewhere $\theta$ is as written, until the jump in the counts stands clear of their noise.
     loose = is_limit & ~is_met
     findings["met"] += round(counts @ loose)
-    written = (borders[2] - limit) / step
+    written = (right - limit) / step
     jump = outer - inner
     surplus = own - (inner + written * jump)
     theta = np.clip(written + surplus * jump / (jump**2 + inner + outer + 1), 0, 1)
-    left_out, taken_in = (rows.moved(1, loose * (border - limit)) for border in borders[1:3])
+    left_out, taken_in = (rows.moved(1, loose * (border - limit)) for border in (left, right))
     return taken_in.moved(-1, cut).or_else(left_out, loose * theta)

@@ -95,4 +95,4 @@ def _local_steps(y: Array, repeated: Array, step: Array) -> Array:
     steps = gaps * (np.append(even, False) | np.append(False, even)) if even.any() else 0 * gaps
     sides = np.array([np.append(0, steps), np.append(steps, 0)])
     room = np.array([np.append(np.inf, gaps), np.append(gaps, np.inf)])
-    return np.maximum(step, np.where(sides > 0, sides, np.minimum(sides[::-1], room)))
+    return np.where(sides > 0, sides, np.maximum(step, np.minimum(sides[::-1], room)))

@@ -65,3 +65,13 @@ def test_a_tie_by_chance_does_not_move_a_class(rng):
     ends = np.where(x < 60, [y - 2, np.minimum(y + 2, 60)], [[60], [100]])
     tied = fitted(np.c_[ends, [52, 56], [52, 56]])
     assert_allclose(tied(PLACES[200:700]), fitted(ends)(PLACES[200:700]), rtol=0.05)
+
+
+def test_limits_of_detection_where_significant_figures_change_their_step(rng):
+    law = stats.gamma(1.5, scale=2)
+    x = law.rvs(25_000, random_state=rng)
+    value = np.array([float(f"{each:.2g}") for each in x])
+    limit = rng.choice([0.8, 1, 2], x.size)
+    fit = fitted(np.where(value < limit, [0 * x, limit], value))
+    places = np.linspace(0.85, 4, 500)
+    assert_allclose(fit(places), x.size * law.pdf(places), rtol=0.12)
