@@ -17,7 +17,9 @@ from collections import Counter
 import numpy as np
 
 from deconvlib._arrays import Array
-from deconvlib.poisson.recommended.ends import UNEVEN, Reading
+from deconvlib.poisson.recommended.ends import Reading
+
+_SLACK = 1 / 11  # of a step, within which an end is at a border; decimals would hit 1/10 exactly
 
 
 def at_borders(rows: Reading, is_cell: Array, findings: Counter[str]) -> Reading:
@@ -30,11 +32,11 @@ def at_borders(rows: Reading, is_cell: Array, findings: Counter[str]) -> Reading
 
 
 def _right_ends(rows: Reading, cells: Array, findings: Counter[str]) -> Reading:
-    y, a, counts, _ = rows
+    y, a, counts, given = rows
     limit = y + a
     nearest = cells[np.searchsorted((y[cells[1:]] + y[cells[:-1]]) / 2, limit)]
     step = 2 * a[nearest]
-    slack = UNEVEN * step
+    slack = _SLACK * step
     steps = np.round((limit - y[nearest]) / step)  # the limit's own cell may be empty
     middle = y[nearest] + step * steps
     left, right = middle - step / 2, middle + step / 2
@@ -45,8 +47,9 @@ def _right_ends(rows: Reading, cells: Array, findings: Counter[str]) -> Reading:
     inner, own, outer = step * (begun - ended)
 
     # A limit is common to several events. It lies well inside a cell, with others beyond it.
-    is_limit = (counts > 1) & (y - a < left - slack) & (np.abs(steps) <= 1)
-    is_limit &= (left < limit - slack) & (limit + slack < right.clip(max=y[cells[-1]]))
+    is_limit = (given > given[nearest]) & (counts > 1) & (np.abs(steps) <= 1)
+    is_limit &= (y - a < left - slack) & (left < limit - slack)
+    is_limit &= limit + slack < np.minimum(right, y[cells[-1]])
 
     # Where other intervals begin, it is meant as it stands, and the first cell begins there too.
     is_met = np.ptp(np.sort(y - a).searchsorted([limit - slack, limit + slack]), axis=0) > 0
