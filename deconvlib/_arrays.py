@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 Array: TypeAlias = NDArray[Any]
 Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
 
+NUDGE = 1e-6  # the step of a finite difference, in a quantity of size about 1
 _MISPRINT = 0.01  # of a lattice's step, as when it is printed to a few figures
 _FILLED = 1 / 4  # of a lattice's gaps are single steps; a sparser one might be chance
 

@@ -86,7 +86,7 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
         fits += [fit(sphere, cluttered=True, cap=True) for sphere in (best.sphere, core)]
         plain = max(plain, fit(plain.sphere, cluttered=False, cap=True), key=_SCORE)
     best = max((fit for fit in fits if fit.clutter < MAX_CLUTTER), key=_SCORE, default=plain)
-    if _holds_the_strays(fits[0], best, z, repeats):
+    if best is not fits[0] and _holds_the_strays(fits[0], best, z, repeats):
         plain, best = whole, fits[0]
     return _chosen(plain, best, z, repeats)
 

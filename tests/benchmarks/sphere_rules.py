@@ -171,6 +171,7 @@ CONSTANTS = {
     "sieve.ring._LEGENDRE_SD": "noisy arc, five clusters",
     "sieve.choice._WORTH_TRYING": "skewed ring, atoms",
     "sieve.errors._LEAST_CURVATURE": "noisy arc",
+    "sieve.errors._MOVE_ERROR": "flat noise, atoms",
     "helmholtz.moments._WINDOW": "unequal sphere",
     "helmholtz.moments._HEAVY": "large sphere",
     "helmholtz.moments._REACH": "cluttered cap",

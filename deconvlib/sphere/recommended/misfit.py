@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize, spatial, special, stats
 
-from deconvlib._arrays import Array
+from deconvlib._arrays import NUDGE, Array
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import CHANCE, is_one_sided, regress, shape_basis, tamed
 from deconvlib.sphere.harmonics import harmonics
@@ -30,7 +30,6 @@ _SLIGHT_SHAPE = 1 / 4  # of the noise's sd; a shape below it still widens the in
 _SLIGHT_KURTOSIS = 0.5  # two thin rings have -2
 _SLIGHT_LUMPS = 2  # a smooth cloud has 1 to 1.3
 _SLIGHT_FILLING = 0.04  # nats a point, which a ball can gain on a sphere under bounded noise
-_NUDGE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -172,8 +171,8 @@ def _shape(sphere: Sphere, z: Array) -> Callable[[Array], Array]:
 def _steepness(s: Array, shape: Callable[[Array], Array]) -> float:
     """The root mean square of a shape's slope, over that of its height."""
     heights = shape(s)
-    rises = [shape(unit_vectors(s + step)) - heights for step in _NUDGE * np.eye(s.shape[1])]
-    return float(np.linalg.norm(rises) / _NUDGE / (np.linalg.norm(heights) + 1e-300))
+    rises = [shape(unit_vectors(s + step)) - heights for step in NUDGE * np.eye(s.shape[1])]
+    return float(np.linalg.norm(rises) / NUDGE / (np.linalg.norm(heights) + 1e-300))
 
 
 def _terms(

@@ -61,11 +61,10 @@ def sieve_solution(scene: Scene) -> Solution:
     grown, runner_up = _grown(simple, sample)
     if cluttered is not pilot:
         start = maximise(simple.ring.cluttered(cluttered.clutter), sample)
-        if _profit(start, simple, sample) > 0:
-            # Half grown, either model could win by making up for the noise that it lacks.
-            other, its_runner_up = _grown(start, sample)
-            if _profit(other, grown, sample) > 0:
-                grown, runner_up = other, its_runner_up
+        # Half grown, either model could win by making up for the noise that it lacks.
+        other = _profit(start, simple, sample) > 0 and _grown(start, sample)
+        if other and _profit(other[0], grown, sample) > 0:
+            grown, runner_up = other
     fit = maximise(grown.ring, sample, steps=_FINAL_STEPS, final=True)
 
     # **Go back** to the scene's units, with the errors.

@@ -21,6 +21,7 @@ from deconvlib.sphere.recommended.sieve.binning import Sample
 from deconvlib.sphere.recommended.sieve.ring import CLUTTER, RADIUS, SERIES, STRETCH, TERMS, Ring
 
 _STEP = 0.05  # of a standard error
+_MOVE_ERROR = 1 / 2  # of the move by which the floor and the prior are taken back
 _LEAST_CURVATURE = 1 / 2  # of the outer product's; less comes from a step off the edge of a ridge
 
 
@@ -61,7 +62,7 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
         move = 3 / 4 * (lowered.gradient - top.gradient) @ v / _STEP
     # The prior on the stretch also keeps a quiet axis too wide. One Newton step takes that back.
     move += (ridge * ring.values[ring.free] * (np.flatnonzero(ring.free) == STRETCH)) @ v
-    doubt += np.outer(move / 2, move / 2)  # the move is known to about a half
+    doubt += _MOVE_ERROR**2 * np.outer(move, move)
     return pulls.T * rows.weights @ pulls, doubt, move
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from deconvlib._arrays import Array
+from deconvlib._arrays import NUDGE, Array
 from deconvlib.sphere.densities import ANGLES, CircularDensity
 from deconvlib.sphere.pilot import MAX_CLUTTER
 
@@ -42,7 +42,6 @@ _LEGENDRE_SD = 1.8  # over the degree; else high terms pile the angles up at an 
 # shrink to reach it. So a share of the angles stays even, and this is where its search starts.
 _USUAL_EVEN = 0.01
 _FINE = 256  # places, which show the narrowest peak of the series
-_NUDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,9 +118,9 @@ class Ring:
 
     def geometry_slopes(self, chosen: Array) -> Array:
         """The derivatives of `geometry`, in a row for each `chosen` parameter."""
-        nudged = self.values + _NUDGE * np.eye(chosen.size)[chosen]
+        nudged = self.values + NUDGE * np.eye(chosen.size)[chosen]
         moved = np.array([replace(self, values=values).geometry() for values in nudged])
-        return (moved - self.geometry()) / _NUDGE
+        return (moved - self.geometry()) / NUDGE
 
     def density(self, signs: Array) -> CircularDensity:
         """The density of the angles, after each axis is multiplied by its sign."""
