@@ -85,8 +85,8 @@ def _positions(values: ArrayLike, name: str) -> Array:
         advice = ""
         if "must be finite" in str(error):
             advice = (
-                ". If that interval is open, close it a little beyond all the other ends, and "
-                "read the fit only up to the last of those; if it is unknown, drop the row"
+                ". If that interval is open, close it about as far again beyond all the other "
+                "ends, and read the fit only up to those; if it is unknown, drop the row"
             )
         elif re.search("date|time", str(error), re.IGNORECASE):
             advice = ". Turn dates into days with (dates - origin) / pandas.Timedelta(days=1)"

@@ -46,16 +46,15 @@ def spread(
 
     # **Heaps** get classes. If all events go to those, they are the cells from here on.
     widest = np.inf
-    if exact.any() and (
-        heaps := find_heaps(written.y[exact], counts[exact], span(written.y, given))
-    ):
+    extent = span(written.y, given)
+    if exact.any() and (heaps := find_heaps(written.y[exact], counts[exact], extent)):
         ends, moved = heaps
         classes, chance = Reading(*np.array(rows)), np.zeros(y.size)
         classes.y[exact], classes.a[exact] = ends.mean(axis=0), np.ptp(ends, axis=0) / 2
         chance[exact] = np.maximum(moved / counts[exact], 0)
         rows = rows.or_else(classes, chance)
         findings["heaped"], findings["rounded"] = round(moved.sum()), 0
-        widest = 1.5 * np.quantile(rows.a[rows.given == 0], 0.25)
+        widest = 1.5 * np.quantile(rows.a[rows.given == 0], 0.25)  # of one cell, and not two
 
     # **Ends.** The narrowest rows may be cells, among which wider ones have their limits.
     is_cell = (rows.given == given[0]) & (rows.a > 0) & (rows.a <= widest)
