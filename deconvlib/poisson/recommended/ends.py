@@ -74,6 +74,8 @@ def make_meet(rows: Reading, chosen: Array, window: tuple[float, float]) -> floa
     slivers = (y[[0, -1]] - window) * [1, -1] - a[[0, -1]]
     first, last = np.maximum(usual / 2, np.where(slivers < _NEARLY * a[[0, -1]], slivers, -np.inf))
     growth = np.r_[first, np.where(near, spaces, usual) / 2, last]
+    narrower = np.minimum(np.r_[a[0], a], np.r_[a, a[-1]])
+    growth = np.maximum(growth, -narrower / 2)  # or a narrow class could shrink to nothing
     rows.y[classes] += np.diff(growth) / 2
     rows.a[classes] += (growth[1:] + growth[:-1]) / 2
     return counts @ (np.abs(rows.a[classes] - a) > 1e-3 * a)

@@ -114,7 +114,7 @@ def describe(
         sample = describe(events, "separate", recount=False)
         findings["wider"] = round(meant.counts[meant.a > meant.given].sum())
         findings["narrower"] = round(meant.counts[meant.a < meant.given].sum())
-        findings["rounded"] = sample.findings["rounded"]
+        findings.update({key: sample.findings[key] for key in ("rounded", "heaped", "met")})
         return replace(sample, index=np.asarray(sample.index)[index], findings=findings)
     else:
         rows, step = spread(rows, events.window, tolerance, findings)

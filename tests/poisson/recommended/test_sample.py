@@ -96,6 +96,12 @@ def test_classes_that_nearly_meet_are_taken_to_meet():
     assert_allclose(fit(np.linspace(1, 364, 500)), 1000, rtol=1e-3)
 
 
+def test_a_narrow_class_keeps_a_width_where_wide_ones_overlap_it():
+    start, end = np.array([[0, 9.7, 9.9], [10, 10.2, 23]])
+    sample = described(((start + end) / 2).repeat(50), ((end - start) / 2).repeat(50))
+    assert sample.a.min() >= 0.25 / 2 - 1e-9
+
+
 def test_dates_rounded_to_the_first_of_the_month_do_not_become_spikes():
     fit = fit_intensity(MONTHS[:-1], 0, counts=1000 * np.diff(MONTHS))
     assert_allclose(fit(np.linspace(0, 334, 500)), 1000, rtol=0.15)
