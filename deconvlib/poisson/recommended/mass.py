@@ -105,7 +105,8 @@ class _RoughFit:
             move = scipy.linalg.solveh_banded(curvature, gradient, lower=True)
             if barrier == _BARRIER and move @ gradient < 1e-3:
                 in_bins = masses[self._is_bin]
-                return counts @ np.log(masses) - self.exposure @ in_bins, in_bins @ self.inside
+                value = self._counts @ np.log(masses) - self.exposure @ in_bins
+                return value, in_bins @ self.inside
             change = intervals @ move
             rate_change = (counts - rates * change) / masses - rates
             step = _step_within(masses, change)
