@@ -18,8 +18,9 @@ from scipy import special
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
 from deconvlib.poisson.recommended.curve import Curve
+from deconvlib.poisson.recommended.knots import spread_knots
 from deconvlib.poisson.recommended.problem import Problem
-from deconvlib.poisson.recommended.splines import CELLS, spread_knots
+from deconvlib.poisson.recommended.splines import CELLS
 
 _LEVEL = 1e-3  # of the test, for each size of bin and length of run
 _FEWEST = 4  # events in a bin of the smallest size

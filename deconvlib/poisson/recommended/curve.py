@@ -5,6 +5,7 @@ intensity that is level in stretches, the second one that is exponential, and th
 bells. Each is fitted in the same way, and the estimate is the mean of their mixture.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -137,9 +138,10 @@ def _fit_order(
     fit, phi, noise = smooth(scoring, dependence, tuning)
     r = freedom(scoring, fit.factor, fit.variances)
     # The variances are estimates too. The data can seldom rule out a few times as much, nor, where
-    # they are near zero, the variance that lets a few slow waves into the fit.
-    waves = (np.pi * tuning.waves) ** (2 * order) / likelihood.counts
-    plausible = tuning.doubt * fit.variances + waves[differences.piece]
+    # they are near zero, the variance that lets a few slow waves run across the knots.
+    frequency = np.pi * tuning.waves / (np.diff(likelihood.first_spline) - 3)
+    waves = frequency ** (2 * order) / math.comb(2 * order, order)
+    plausible = tuning.doubt * fit.variances + waves[differences.piece] * differences.unit
     precision = fit.information + scoring.penalty(plausible)
     covariance = banded.inverted(banded.factorised(precision, likelihood.band))
     near_diagonal = np.minimum(likelihood.band[:-1, None] + np.arange(4), covariance.size - 1)

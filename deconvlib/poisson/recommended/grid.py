@@ -14,13 +14,12 @@ import pandas as pd
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
 from deconvlib.poisson.recommended.exposure import Kept, by_class, exposure
+from deconvlib.poisson.recommended.knots import first_knots
 from deconvlib.poisson.recommended.sample import Sample
-from deconvlib.poisson.recommended.splines import CELLS, Basis, place_knots
+from deconvlib.poisson.recommended.splines import CELLS, Basis
 
-_KNOTS_PER_INTERVAL = 32  # the blur leaves nothing finer, and the cost grows as its square
 _BLOCKS = 8  # in an interval, at least; its ends are merged with others in the same blocks
 _HEAVY = 1 / 2000  # of the events; there are too few such intervals to cost much time
-_FEWEST_ON_GRID = 240  # events' worth of knots for a few classes, so that the band can widen inside
 
 
 class Spans(NamedTuple):
@@ -87,7 +86,7 @@ class Grid:
     ) -> "Grid":
         """Choose the knots unless they are given, and locate the intervals among them."""
         low, high = domain
-        basis = basis or _basis(sample, domain)
+        basis = basis or Basis(first_knots(sample, domain))
         exposed = np.ones(basis.cells)
         edges = low + (high - low) * basis.cell_edges
         if kept is not None and sample.tiles:
@@ -126,47 +125,39 @@ def joined_rows(grids: Sequence[Grid], label: Array) -> Array:
     return row
 
 
-def _basis(sample: Sample, domain: tuple[float, float]) -> Basis:
-    low, high = domain
-    length = high - low
-    first, last = np.searchsorted(sample.midpoints, [low + 1e-12 * length, high - 1e-12 * length])
-    inside = (sample.midpoints[first:last] - low) / length if last > first else np.array([0.5])
-    count = sample.midpoints.size
-    if not sample.copies:
-        count = max(count, min(sample.count, _FEWEST_ON_GRID))
-    # The wide intervals set the cost, but must not hide what the narrow half can resolve.
-    typical = sample.width_quantiles / length
-    closest = max(min(2 * typical[90] / _KNOTS_PER_INTERVAL, typical[50] / 2), 1e-12)
-    if sample.step and not sample.tiles:
-        closest = max(closest, sample.step / length)  # or the fit ripples with the lattice
-    return Basis(place_knots(inside, count, closest))
-
-
 def _located(sample: Sample, domain: tuple[float, float], basis: Basis) -> tuple[Spans, Array]:
-    """Intervals that begin and end in the same blocks of cells become one row, at their mean.
-
-    A heavy one stays by itself. If its ends moved, they would no longer meet its neighbours'.
-    """
+    """Intervals that begin and end in the same blocks of cells become one row, at their mean."""
     a = np.broadcast_to(sample.a, sample.y.shape)
     guesses = np.searchsorted(basis.knots[1:-1], np.arange(basis.cells + 2) / basis.cells, "right")
-    median = sample.width_quantiles[50] + 1e-300
-    ends, keys = _locate(sample.y, a, median, np.array(domain, float), basis.knots, guesses)
-    heavy = np.flatnonzero(sample.counts > _HEAVY * sample.count)
-    keys[heavy] = keys.max() + 1 + np.arange(heavy.size)
-    row = pd.factorize(keys, sort=True)[0]
+    ends = _in_cells(sample.y, a, np.array(domain, float), basis.knots, guesses)
+    limit = _HEAVY * sample.count
+
+    def rows(blocks: Array) -> Array:
+        keys = _keys(ends, blocks, basis.cells)
+        # A heavy interval stays by itself. If its ends moved, they would not meet its neighbours'.
+        heavy = np.flatnonzero(sample.counts > limit)
+        keys[heavy] = keys.max() + 1 + np.arange(heavy.size)
+        return pd.factorize(keys, sort=True)[0]
+
+    # A block is up to two cells, or more for wide intervals: narrower ones hold the detail.
+    wider = np.maximum(np.floor(sample.a / (sample.width_quantiles[50] + 1e-300)), 1)
+    blocks = np.minimum((ends[1] - ends[0]) / _BLOCKS, 2 * wider)
+    row = rows(blocks)
+    if blocks.max() > 2:
+        # Censored intervals share an end, and would gather in heavy rows that draw false peaks.
+        excess = np.bincount(row, sample.counts)[row] / limit
+        row = rows(np.minimum(blocks, np.maximum(blocks / excess, 2)))
     events = np.bincount(row, sample.counts)
     start, end = (np.bincount(row, sample.counts * side) / events for side in ends)
     return Spans.between(start, end, events, basis.cells), row
 
 
 @compiled
-def _locate(
-    y: Array, a: Array, median: float, domain: Array, knots: Array, guesses: Array
-) -> tuple[Array, Array]:
-    """Ends and keys. Each search starts from the `guesses`, the gaps at evenly spaced points."""
+def _in_cells(y: Array, a: Array, domain: Array, knots: Array, guesses: Array) -> Array:
+    """Starts and ends. Each search begins at the `guesses`, the gaps at evenly spaced points."""
     low, high = domain[0], domain[1]
     cells = guesses.size - 2
-    ends, keys = np.empty((2, y.size)), np.empty(y.size, np.intp)
+    ends = np.empty((2, y.size))
     for i in range(y.size):
         for side in range(2):
             u = min(max((y[i] + (2 * side - 1) * a[i] - low) / (high - low), 0.0), 1 - 1e-15)
@@ -175,9 +166,16 @@ def _locate(
                 middle = (gap + last + 1) // 2
                 gap, last = (middle, last) if knots[middle] <= u else (gap, middle - 1)
             ends[side, i] = CELLS * (gap + (u - knots[gap]) / (knots[gap + 1] - knots[gap]))
-        # A block is up to two cells, or more for wide intervals: narrower ones hold the detail.
-        most = 2 * max(np.floor(a[i] / median), 1.0)
-        block = max(np.floor(min((ends[1, i] - ends[0, i]) / _BLOCKS, most)), 1.0)
-        first = np.floor((ends[0, i] - cells / 2) / block) * block
-        keys[i] = 2 * cells * first + np.floor((ends[1, i] - cells / 2) / block) * block
-    return ends, keys
+    return ends
+
+
+@compiled
+def _keys(ends: Array, blocks: Array, cells: int) -> Array:
+    """A number for each pair of blocks. Their middles count from the domain's, as in a mirror."""
+    keys = np.empty(blocks.size, np.intp)
+    for i in range(blocks.size):
+        block = max(np.floor(blocks[i]), 1.0)
+        first = (2 * np.floor((ends[0, i] - cells / 2) / block) + 1) * block
+        last = (2 * np.floor((ends[1, i] - cells / 2) / block) + 1) * block
+        keys[i] = 4 * cells * first + last
+    return keys

@@ -39,7 +39,7 @@ class Tuning:
     price: float = 4.0  # of a degree of freedom, in log-likelihood; BIC's at 3,000 events
     temperature: float = 4.0  # a lead of this much makes one order e times as heavy as another
     doubt: float = 8.0  # the band allows for variances this many times the fitted ones
-    waves: float = 4.0  # and for this many half-waves across the domain that the fit leaves out
+    waves: float = 4.0  # and for this many half-waves across the knots that the fit leaves out
     busy: float = np.inf  # a first order with more degrees of freedom than this has no rivals
 
 
