@@ -32,6 +32,7 @@ def fit_json(fit: SphereFit) -> str:
             "large": fit.misfit.large,
             "unresolved": fit.misfit.unresolved,
             "not_one_sphere": fit.misfit.not_one_sphere,
+            "uneven": fit.misfit.uneven,
             "shape": _plain(fit.misfit.shape),
             "correlation": _plain(fit.misfit.correlation),
         },

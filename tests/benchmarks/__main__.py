@@ -58,6 +58,7 @@ SECTIONS = {
     "random-spheres": hard_spheres.families,
     "random-models": hard_spheres.random_models,
     "sphere-traps": hard_spheres.traps,
+    "uneven-noise": hard_spheres.uneven_noise,
     "sphere-rules": sphere_rules.report,
     "hard-spheres": hard_spheres.hard_cases,
     "root-n": root_n.rate,

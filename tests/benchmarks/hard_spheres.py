@@ -10,7 +10,7 @@ import pandas as pd
 import deconvlib as dl
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.goals import goals
-from tests.benchmarks.sphere_families import DECEPTIVE, FAMILIES, TREACHEROUS
+from tests.benchmarks.sphere_families import DECEPTIVE, FAMILIES, TREACHEROUS, UNEVEN
 from tests.benchmarks.sphere_models import Model
 
 SEED = 2031  # for the published figures alone; develop on any other
@@ -128,6 +128,10 @@ def traps():
         ("Least coverage in the others", treacherous["covered"].min(), "at least", 0.9),
     )
     return summary, pd.concat([deceptive, treacherous]).drop(columns=["centre covered", "far off"])
+
+
+def uneven_noise():
+    return [scored(UNEVEN, 100).drop(columns=["error", "width", "unbounded"])]
 
 
 def hard_cases():

@@ -205,3 +205,46 @@ TREACHEROUS = {
     "12 probes, printed to 5 sd": partial(probes, n=12, steps=5),
     "a tenth in a clump at 0.8": clump,
 }
+
+
+def uneven(rng, size_at):
+    """A ring under noise of a random law, times the size that `size_at` gives each coordinate."""
+    directions = cap_directions(rng, size(rng, 100, 5000), 2)
+    noise = noisy(rng, 0 * directions, 0.003, 0.1)
+    return directions + noise * size_at(rng, directions)
+
+
+def to_one_side(rng, directions):
+    return directions @ cap_directions(rng, 1, 2).T
+
+
+def skewed_and_growing(rng):
+    """The long tail points outwards just where the noise is largest."""
+    directions = cap_directions(rng, size(rng, 100, 5000), 2)
+    return directions + 0.01 * (directions + 1.2) * (rng.exponential(size=directions.shape) - 1)
+
+
+def three_figures(rng):
+    """A ring that crosses 10, where the last digit grows tenfold and dwarfs the noise."""
+    radius, center = rng.uniform(3, 9), rng.uniform(8, 12, 2)
+    points = center + radius * noisy(rng, cap_directions(rng, size(rng, 100, 5000), 2), 1e-4, 5e-3)
+    return (np.char.mod("%.3g", points).astype(float) - center) / radius
+
+
+# The noise depends on where a point lies, which breaks the model.
+UNEVEN = {
+    "growing to one side": partial(
+        uneven, size_at=lambda rng, s: np.exp(rng.uniform(0.3, 1.2) * (to_one_side(rng, s) - 1))
+    ),
+    "less on one half": partial(
+        uneven, size_at=lambda rng, s: np.where(to_one_side(rng, s) > 0, 1, rng.uniform(0.1, 0.5))
+    ),
+    "in proportion to the reading": partial(
+        uneven, size_at=lambda rng, s: np.abs(s + rng.uniform(0, 2, 2)) / 2
+    ),
+    "as its square root": partial(
+        uneven, size_at=lambda rng, s: np.sqrt(s + rng.uniform(1, 1.5, 2)) / 1.5
+    ),
+    "skewed, and growing with the reading": skewed_and_growing,
+    "three significant figures": three_figures,
+}

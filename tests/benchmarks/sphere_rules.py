@@ -18,6 +18,7 @@ import pandas as pd
 import deconvlib as dl
 from deconvlib.montecarlo import side_by_side
 from deconvlib.sphere.recommended.sieve.choice import _started as started
+from deconvlib.sphere.recommended.sieve.choice import sieve_solution
 from tests.benchmarks import sphere_families as families
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.hard_spheres import verdicts
@@ -113,6 +114,7 @@ VALID = {
     "probes": partial(families.probes, n=12, steps=5),
     "dense clutter": lambda rng: Model(2, 48, 0.01, half_angle=100, clutter=0.55)(rng),
     "few atoms": lambda rng: (dl.sphere.SCENARIOS["S2"].simulate(100, rng=rng) + 0.44) / 3,
+    "uneven noise": families.UNEVEN["in proportion to the reading"],  # not valid, but mended
     "blob": lambda rng: rng.normal(0, 0.1, (40, 2)),  # any radius is right, 1 among them
 }
 INVALID = {
@@ -197,6 +199,7 @@ RULES = {
     "misfit._is_lumpy": (lambda *_: False, "field"),
     "misfit._is_filled": (lambda *_: False, "disc"),
     "fit.rounded": (lambda scene, _: scene, "ellipse"),
+    "fit.under_uneven_noise": (sieve_solution, "uneven noise"),
     "sieve.choice._started": (lambda ring, sample, _: started(ring, sample, False), "two spots"),
     "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms"),
     "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),

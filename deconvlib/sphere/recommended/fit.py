@@ -5,6 +5,7 @@ estimate, error, check. The method follows from the dimension, the number of poi
 the noise, and never from a test of the model.
 """
 
+from dataclasses import replace
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -57,6 +58,17 @@ def estimate(scene: Scene, method: Method) -> tuple[Solution, str]:
         if geometric.variance * (2 if np.ptp(moments.noise_sd) else 1) < moments.variance:
             return geometric, "less its bias, it is surer here than the moments"
     return moments, "a sphere, where least squares would be biased"
+
+
+def under_uneven_noise(scene: Scene) -> Solution:
+    """The sieve with one Gaussian. With more, each side takes its own, and they move the radius.
+
+    One Gaussian gives up on the noisy side's far tail. Least squares shows how far that moves it.
+    """
+    solution = sieve_solution(scene, components=1)
+    ours, plain = solution.sphere, geometric_solution(scene).sphere
+    move = np.r_[ours.radius - plain.radius, ours.center - plain.center]
+    return replace(solution, doubt=solution.doubt + np.outer(move, move))
 
 
 def fit_sphere(
@@ -113,9 +125,14 @@ def fit_sphere(
 
     # **Check.** A flexible law of the noise chases a shape, so that is taken out and we run again.
     misfit, harm = check_model(scene, solution, readings)
+    mended = scene
     if misfit.not_round and solution.method != "geometric":
         readings["the fit before the shape was taken out"] = [solution.sphere]
-        solution = estimate(rounded(scene, solution.sphere), solution.method)[0]
+        mended = rounded(scene, solution.sphere)
+        solution = estimate(mended, solution.method)[0]
+    if misfit.uneven and solution.components > 1:
+        solution = under_uneven_noise(mended)
+        reason += "; one Gaussian, as the noise is larger on one side"
 
     errors, spare = solution.covariance(scene, harm)
     sphere = scene.placed(solution.sphere)
@@ -134,7 +151,7 @@ def fit_sphere(
         converged=bool(sphere.converged),
         noise_sd=noise_sd,
         round_noise=bool(np.ptp(solution.noise_sd) == 0),
-        noise_components=1 if solution.noise is None else solution.noise.shape[2],
+        noise_components=solution.components,
         clutter=float(1 - on_sphere * np.mean(scene.in_plane)),
         misfit=misfit,
         independent=scene.units is None,

@@ -41,7 +41,8 @@ class Misfit:
     the noise. Each is NaN if the points cannot tell. `scatter` is the radial standard deviation
     that the shape leaves, as a share of the radius. `not_one_sphere` says that the points fill a
     disc or a ball, or lie on several spheres, or fit a tube just as well, as stacked rings do.
-    `unresolved` says that they might be noise about one point, with no sphere at all.
+    `unresolved` says that they might be noise about one point, with no sphere at all. `uneven`
+    says that the noise is larger on one side, which the fit then allows for.
     """
 
     shape: float
@@ -51,6 +52,7 @@ class Misfit:
     correlated: bool
     unresolved: bool
     not_one_sphere: bool = False
+    uneven: bool = False
 
     @property
     def large(self) -> bool:
@@ -68,6 +70,7 @@ class Misfit:
         faults += ["the noise is correlated"] * self.correlated
         sizes = f"shape off by {self.shape:.2%} of the radius"
         sizes += f", noise correlation {self.correlation:+.2f}" * math.isfinite(self.correlation)
+        sizes += ", noise larger on one side" * self.uneven
         return f"{' and '.join(faults) or 'no large misfit'} ({sizes})"
 
 
@@ -124,6 +127,10 @@ def check_model(
     sure_correlation = max(abs(terms[clearest]) - margins[clearest], 0)
     if margins[clearest] > 0.75 and not sure_correlation:
         correlation = np.nan
+    # Nor may it have terms $s_j$, which noise that is larger on one side gives.
+    sides = CHANCE / special.ndtr(-np.sqrt(special.chdtri(d, CHANCE)))  # as one test of all d
+    terms, margins, _ = _terms(np.c_[s, s**2], noise**2, worth, blur, sides)
+    uneven = lengths((terms / (margins + 1e-300))[:d]) > 1
 
     # **The fourth cumulant** must have no negative terms $s_j^2 s_k^2$, as concentric rings do.
     # Heavy tails, once tamed, can fake those terms, but not a hollow in the residuals' law.
@@ -147,7 +154,7 @@ def check_model(
     harm[0, 0] += deep * sd**2  # such points could be given any radius at which they lie
 
     shape = math.sqrt(max(explained - expected, 0)) / sphere.radius
-    flags = bool(not_round), bool(sure_correlation), unresolved, bool(deep or several)
+    flags = bool(not_round), bool(sure_correlation), unresolved, bool(deep or several), bool(uneven)
     return Misfit(shape, float(correlation), sd / sphere.radius, *flags), harm
 
 
@@ -176,7 +183,7 @@ def _steepness(s: Array, shape: Callable[[Array], Array]) -> float:
 
 
 def _terms(
-    design: Array, values: Array, worth: float, slip: float, tests: int
+    design: Array, values: Array, worth: float, slip: float, tests: float
 ) -> tuple[Array, Array, Array]:
     """A regression's coefficients, how far chance and a `slip` could move them, and its fit."""
     fitted, solver, _ = regress(design, values)

@@ -40,6 +40,11 @@ class Solution:
     sharpness: float = 0.0  # the log-likelihood that a point gains by that over Gaussian noise
 
     @property
+    def components(self) -> int:
+        """The Gaussians in the noise along each axis."""
+        return 1 if self.noise is None else self.noise.shape[2]
+
+    @property
     def variance(self) -> float:
         """That of the radius."""
         return float((self.sampling + self.doubt)[0, 0])

@@ -14,7 +14,7 @@ from deconvlib.sphere.recommended.plane import find_ring
 from deconvlib.sphere.recommended.scene import prepare
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.hard_spheres import NOT_SPHERES, SPHERES
-from tests.benchmarks.sphere_families import band, latitudes
+from tests.benchmarks.sphere_families import UNEVEN, band, latitudes
 from tests.benchmarks.sphere_models import Model
 from tests.benchmarks.spheres import HIGHER, UNTUNED
 
@@ -404,3 +404,24 @@ def test_a_large_subsample_is_the_one_that_a_full_sort_gives(rng, stray):
     ranks = np.random.default_rng(0).choice(len(points), 10_000, replace=False)
     literal = points[np.argsort(row_keys(points))[ranks]]
     assert_allclose(points[shuffled_rows(points, 10_000)], literal)
+
+
+def test_noise_that_grows_with_the_reading_does_not_move_the_radius(rng):
+    for _ in range(4):
+        directions = models.cap_directions(rng, 2000, 2)
+        points = directions + 0.01 * (directions + 1.2) * (rng.exponential(size=(2000, 2)) - 1)
+        fit = fit_sphere(points)
+        assert fit.misfit.uneven and fit.noise_components == 1
+        assert "larger on one side" in fit.summary()
+        assert abs(fit.radius - 1) < 4 * fit.radius_se
+
+
+def test_significant_figures_are_fitted_about_as_well_as_by_least_squares(rng):
+    samples = [UNEVEN["three significant figures"](rng) for _ in range(12)]
+    ours, plain = ([fit(y).radius - 1 for y in samples] for fit in (fit_sphere, geometric_fit))
+    assert np.median(np.abs(ours)) < 2 * np.median(np.abs(plain))
+
+
+@pytest.mark.parametrize("law", models.LAWS)
+def test_noise_that_differs_between_the_axes_is_not_uneven(rng, law):
+    assert not fit_sphere(Model(2, 1000, (0.15, 0.03), law)(rng)).misfit.uneven

@@ -34,7 +34,7 @@ _SPLITS = ((-0.6, -0.7, -0.5), (-0.8, 0.85, -0.4)), ((-0.25, 0.0, -0.35), (-1.5,
 _PROBES = (0, 0, 0), (-10, -1, -0.25), (-10, 1, -0.25), (-10, 0, -0.25)
 
 
-def sieve_solution(scene: Scene) -> Solution:
+def sieve_solution(scene: Scene, components: int = MAX_COMPONENTS) -> Solution:
     """Fit in units of the radial scatter, which also centres the prior on the noise's width."""
     cluttered = max(scene.pilot, scene.pilot.rival or scene.pilot, key=lambda start: start.clutter)
     if cluttered is scene.pilot and (clean := cluttered.rival):
@@ -58,11 +58,11 @@ def sieve_solution(scene: Scene) -> Solution:
     rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in arcs)
     fits = [_started(ring.cluttered(pilot.clutter), sample, scene.one_sided) for ring in rings]
     simple = fits[-1] if _gain(fits[-1], fits[0], sample) > price(2) else fits[0]
-    grown, runner_up = _grown(simple, sample)
-    if cluttered is not pilot:
+    grown, runner_up = _grown(simple, sample, components)
+    if cluttered is not pilot and components > 1:  # one Gaussian would leave any tail to it
         start = maximise(simple.ring.cluttered(cluttered.clutter), sample)
         # Half grown, either model could win by making up for the noise that it lacks.
-        other = _profit(start, simple, sample) > 0 and _grown(start, sample)
+        other = _profit(start, simple, sample) > 0 and _grown(start, sample, components)
         if other and _profit(other[0], grown, sample) > 0:
             grown, runner_up = other
     fit = maximise(grown.ring, sample, steps=_FINAL_STEPS, final=True)
@@ -189,14 +189,14 @@ def _freed(fit: RingFit, sample: Sample) -> RingFit:
     return _freed(larger, sample) if _profit(larger, fit, sample) > 0 else fit
 
 
-def _grown(start: RingFit, sample: Sample) -> tuple[RingFit, Array]:
-    """Add components while they pay. Also say how far off the runner-up is."""
+def _grown(start: RingFit, sample: Sample, most: int) -> tuple[RingFit, Array]:
+    """Add components while they pay, up to the `most`. Also say how far off the runner-up is."""
     if sample.rows:  # in a large sample, a score test can say that no trial would pay
         promise, runner_up = probe(start.ring, sample)
         if promise < _WORTH_TRYING:
             return start, runner_up
-    fit = start
-    while fit.ring.noise.shape[1] < MAX_COMPONENTS:
+    fit, runner_up = start, np.zeros(3)
+    while fit.ring.noise.shape[1] < most:
         trials = [maximise(fit.ring.split(way), sample, steps=_TRIAL_STEPS) for way in _SPLITS]
         rival = max(trials, key=lambda trial: trial.value)
         if _gain(rival, fit, sample) > _WORTH_TRYING:
