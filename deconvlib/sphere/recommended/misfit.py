@@ -121,21 +121,22 @@ def check_model(
     noise = (residuals - trend) / sd
     j, k = np.triu_indices(d, 1)
     design = np.c_[s**2, 2 * s[:, j] * s[:, k]]
-    terms, margins, variance = _terms(design, noise**2, worth, blur / d, 2 * len(j))
+    terms, margins, variance = _terms(design, noise**2, worth, blur / d, CHANCE / (2 * len(j)))
     clearest = d + np.argmax((np.abs(terms) - margins)[d:])
     correlation = np.clip(terms[clearest], -1, 1)
     sure_correlation = max(abs(terms[clearest]) - margins[clearest], 0)
     if margins[clearest] > 0.75 and not sure_correlation:
         correlation = np.nan
     # Nor may it have terms $s_j$, which noise that is larger on one side gives.
-    sides = CHANCE / special.ndtr(-np.sqrt(special.chdtri(d, CHANCE)))  # as one test of all d
-    terms, margins, _ = _terms(np.c_[s, s**2], noise**2, worth, blur, sides)
+    jointly = np.sqrt(special.chdtri(d, CHANCE))  # standard errors, for the length of all d
+    terms, margins, _ = _terms(np.c_[s, s**2], noise**2, worth, blur, special.ndtr(-jointly))
     uneven = lengths((terms / (margins + 1e-300))[:d]) > 1
 
     # **The fourth cumulant** must have no negative terms $s_j^2 s_k^2$, as concentric rings do.
     # Heavy tails, once tamed, can fake those terms, but not a hollow in the residuals' law.
     fourth = noise**4 - 6 * variance * noise**2 + 3 * variance**2
-    terms, margins, _ = _terms(np.c_[1 - np.sum(s**4, axis=1), s**4], fourth, worth, 2 * blur**2, 1)
+    design = np.c_[1 - np.sum(s**4, axis=1), s**4]
+    terms, margins, _ = _terms(design, fourth, worth, 2 * blur**2, CHANCE)
     # Rounding is flat, like a uniform law. Along a radius it can be as wide as a pixel's diagonal.
     flat_share = min(d * (lattice / sd) ** 2, 1)
     least = -_SLIGHT_KURTOSIS - 6 / 5 * flat_share**2
@@ -183,13 +184,13 @@ def _steepness(s: Array, shape: Callable[[Array], Array]) -> float:
 
 
 def _terms(
-    design: Array, values: Array, worth: float, slip: float, tests: float
+    design: Array, values: Array, worth: float, slip: float, level: float
 ) -> tuple[Array, Array, Array]:
     """A regression's coefficients, how far chance and a `slip` could move them, and its fit."""
     fitted, solver, _ = regress(design, values)
     errors = lengths(solver * (values - fitted)) / np.sqrt(worth)
     # Powers are skewed, so their mean is as far from normal as that of a quarter as many points.
-    quantile = special.stdtrit(len(values) // 4, 1 - CHANCE / tests)
+    quantile = special.stdtrit(len(values) // 4, 1 - level)
     margins = quantile * errors + slip * np.sqrt(len(values)) * lengths(solver)
     return solver @ values, margins, fitted
 
