@@ -132,9 +132,9 @@ def _sum_over_nodes(places: Array, ends: Array, nodes: Array, basis: Array, tabl
     sums = np.zeros((len(places), 6 + 2 * width + basis.shape[1]))
 
     def at(axis: int, place: float, column: int) -> float:
-        below, k = np.uint64(place), np.uint64(column)  # unsigned indices are faster
+        below, k = np.uint32(place), np.uint32(column)  # unsigned indices are faster
         share = place - below
-        return (1 - share) * tables[axis, below, k] + share * tables[axis, below + np.uint64(1), k]
+        return (1 - share) * tables[axis, below, k] + share * tables[axis, below + np.uint32(1), k]
 
     for i in range(len(places)):
         total = outwards = right = up = turn = stretch = 0.0
