@@ -7,8 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
+from deconvlib import fit_sphere
 from deconvlib.sphere import SCENARIOS, Noise, Scenario
-from deconvlib.sphere.recommended.sieve import ring
+from deconvlib.sphere.recommended.sieve import binning, ring
 from deconvlib.sphere.recommended.sieve.ascent import maximise
 from deconvlib.sphere.recommended.sieve.binning import Sample, binned
 from deconvlib.sphere.recommended.sieve.choice import probe
@@ -140,6 +141,18 @@ def test_binning_adds_exactly_its_blur():
     blurred = np.cov(sample.points.T, aweights=sample.weights, bias=True)
     assert len(sample.points) < 10_000
     assert_allclose(blurred, np.cov(points.T, bias=True) + sample.floor**2 * np.eye(2), atol=1e-10)
+
+
+@pytest.mark.parametrize("spots", [None, [0, 0.4, 0.7]])
+def test_sectors_give_the_fit_of_the_points_themselves(spots, rng, monkeypatch):
+    """A tight spot must stay spread over many sectors, or it would shrink along the ring."""
+    angles = rng.normal(rng.choice(spots, 12_000), 0.01) if spots else rng.uniform(0, 4, 12_000)
+    points = np.c_[np.cos(angles), np.sin(angles)] + rng.normal(0, 0.002, (12_000, 2))
+    merged = fit_sphere(points)
+    monkeypatch.setattr(binning, "_in_sectors", lambda s, _: replace(s, floor=binning._FLOOR))
+    whole = fit_sphere(points)
+    assert 0 < abs(merged.radius - whole.radius) < whole.radius_se / 2
+    assert merged.radius_se == pytest.approx(whole.radius_se, rel=0.1)
 
 
 def test_the_likelihood_does_not_jump_as_a_point_passes_out_of_reach():

@@ -8,14 +8,20 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
+from scipy import constants
 
 from deconvlib._arrays import Array
 from deconvlib._compile import compiled
+from deconvlib.sphere.harmonics import on_circle
+from deconvlib.sphere.points import lengths
 
 _FLOOR = 0.05  # under a component's sd, which a spike on one point would otherwise drive to zero
 _CELLS = 2500  # over the ring, if each is then within these sizes
 _CELL_SIZES = 0.17, 0.6  # the greatest adds an eighth to the noise's variance
 _GRID_MARGIN = 12  # beyond it, points are kept as they are
+_SECTORS = 64  # of equal mass, on a thin ring
+_WIDEST_SECTOR = 0.5  # radians, across an empty stretch
 _RESOLVING = 10_000  # points, which resolve any detail that bears on the radius
 
 
@@ -48,14 +54,17 @@ def binned(sample: Sample, few: Array, inliers: Array) -> Sample:
     """
     points, weights = sample.points, sample.weights
     if sample.pixel.max() > 6 * _FLOOR:
-        cells, which = np.unique(points @ [1, 1j], return_inverse=True)
-        places = np.c_[cells.real, cells.imag]
+        pixels, which = np.unique(points @ [1, 1j], return_inverse=True)
+        places = np.c_[pixels.real, pixels.imag]
         floor = sample.pixel.max() / 6  # with less, a pixel's chance is a step and has no slope
         return replace(sample, points=places, weights=np.bincount(which, weights), floor=floor)
     inner, outer = np.quantile(np.hypot(*inliers.T), [0.001, 0.999])
     ring_area = np.pi * ((outer + 1) ** 2 - max(inner - 1, 0) ** 2)
     cell = float(np.clip(np.sqrt(ring_area / _CELLS), *_CELL_SIZES))
-    if len(points) < max(_CELLS, ring_area / cell**2):
+    cells = ring_area / cell**2
+    if cells > _RESOLVING and len(points) > 2 * _CELLS:
+        return _in_sectors(sample, inliers)
+    if len(points) < max(_CELLS, cells):
         return replace(sample, floor=_FLOOR)
     half = math.ceil((outer + _GRID_MARGIN) / cell)
     counts, outside = _spline_counts(np.asfortranarray(points), weights, cell, half)
@@ -66,6 +75,27 @@ def binned(sample: Sample, few: Array, inliers: Array) -> Sample:
     rows = replace(sample, points=points[few], weights=scaled, floor=blur)
     masses = np.r_[counts[counts > 0], weights[outside]]
     return replace(rows, points=places, weights=masses, rows=rows)
+
+
+def _in_sectors(sample: Sample, inliers: Array) -> Sample:
+    """Merge the points of a ring that is too thin for a grid, by distance and direction.
+
+    Along such a ring the density changes slowly, so a cell may be far longer than it is deep. Its
+    points go to their mean distance and mean angle, which moves no fit to first order.
+    """
+    distances = lengths(sample.points)
+    angles = np.arctan2(sample.points[:, 1], sample.points[:, 0])
+    borders = np.quantile(np.arctan2(inliers[:, 1], inliers[:, 0]), np.linspace(0, 1, _SECTORS + 1))
+    place = np.interp(angles, borders, np.arange(_SECTORS + 1)) + angles / _WIDEST_SECTOR
+    layer = distances // (2 * _FLOOR)
+    # The layers are staggered like bricks, or the cells would line up in spokes with gaps between.
+    sector = np.floor(place + constants.golden * layer)
+    which = pd.factorize(layer + 1j * sector)[0]
+    weights = np.bincount(which, sample.weights)
+    distances = np.bincount(which, sample.weights * distances) / weights
+    angles = np.bincount(which, sample.weights * angles) / weights
+    places = distances[:, None] * on_circle(angles)
+    return replace(sample, points=places, weights=weights, floor=_FLOOR)
 
 
 @compiled

@@ -83,7 +83,8 @@ def _nodes_in_reach(ring: Ring, around: Array, nodes: int, reach: float) -> Arra
     own = (np.arctan2(around[:, 1], around[:, 0]) - middle + np.pi) % (2 * np.pi) - np.pi
     ends = np.rint(((own + [-spread, spread]) / half_arc + 1) * nodes / 2).astype(int)
     if ring.arc:
-        return np.where(spread + half_arc > np.pi, [[0], [nodes]], ends.clip(0, nodes))
+        wraps = np.abs(own) + spread > 2 * np.pi - half_arc  # across the gap, to the other end
+        return np.where(wraps, [[0], [nodes]], ends.clip(0, nodes))
     return ends
 
 
