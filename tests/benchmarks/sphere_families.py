@@ -110,6 +110,14 @@ def spots(rng):
     return noisy(rng, on_circle(angles), 0.03, 0.12)
 
 
+def end_stops(rng, n, sd, law):
+    """A pointer that sweeps an arc, and rests at one of its ends for over half of the time."""
+    length = rng.uniform(1.5, 4.5)
+    stops = rng.choice([0, length], n, p=rng.dirichlet([2, 2]))
+    angles = np.where(rng.random(n) < 0.6, stops, rng.uniform(0, length, n))
+    return on_circle(angles + rng.uniform(0, TURN)) + sd * LAWS[law](rng, (n, 2))
+
+
 def rounded(rng):
     radius = between(rng, 5, 30)
     return models.pixels(rng, size(rng), rng.choice([2, 2, 3]), radius, between(rng, 0.1, 1))

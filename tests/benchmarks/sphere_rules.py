@@ -107,6 +107,7 @@ VALID = {
     "stuck sensor": stuck,
     "resting sensor": models.resting,
     "two spots": models.two_spots,
+    "end stops": partial(families.end_stops, n=6000, sd=0.002, law="uniform"),
     "poses": few_poses,
     "six poses": partial(models.six_poses, sd=[0.005, 0.01, 0.015]),
     "poses in clutter": partial(models.six_poses, clutter=250),
@@ -129,6 +130,7 @@ INVALID = {
 QUICK = {
     "few points",
     "few in clutter",
+    "two spots",
     "40 skewed",
     "lone stray",
     "stuck sensor",
@@ -203,8 +205,9 @@ RULES = {
     "sieve.choice._started": (lambda ring, sample, _: started(ring, sample, False), "two spots"),
     "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms"),
     "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),
-    "sieve.ring._USUAL_EVEN": (1e-300, "resting sensor"),
+    "sieve.ring._USUAL_EXTRA": (1e-300, "resting sensor, end stops"),
     "sieve.errors._leverage": (lambda _, rows: 0 * rows.weights, "arc and a few"),
+    "sieve.errors._least_variances": (lambda *_: 0, "two spots"),
     "dependence._neighbours_agree": (lambda *_: False, "log"),
 }
 

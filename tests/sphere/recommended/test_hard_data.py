@@ -14,7 +14,7 @@ from deconvlib.sphere.recommended.plane import find_ring
 from deconvlib.sphere.recommended.scene import prepare
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.hard_spheres import NOT_SPHERES, SPHERES
-from tests.benchmarks.sphere_families import UNEVEN, band, latitudes
+from tests.benchmarks.sphere_families import UNEVEN, band, end_stops, latitudes
 from tests.benchmarks.sphere_models import Model
 from tests.benchmarks.spheres import HIGHER, UNTUNED
 
@@ -425,3 +425,20 @@ def test_significant_figures_are_fitted_about_as_well_as_by_least_squares(rng):
 @pytest.mark.parametrize("law", models.LAWS)
 def test_noise_that_differs_between_the_axes_is_not_uneven(rng, law):
     assert not fit_sphere(Model(2, 1000, (0.15, 0.03), law)(rng)).misfit.uneven
+
+
+def test_a_pointer_that_rests_at_its_stops_does_not_skew_the_noise(rng):
+    fits = [fit_sphere(end_stops(rng, 10_000, 0.002, "uniform")) for _ in range(4)]
+    assert sum(((fit.radius - 1) / fit.radius_se) ** 2 for fit in fits) < stats.chi2.isf(1e-3, 4)
+    height = 1 / (0.002 * np.sqrt(12))
+    values = np.linspace(-0.004, 0.004, 400)
+    assert all(
+        fit.noise_density(values, axis).max() < 1.6 * height for fit in fits for axis in (0, 1)
+    )
+
+
+@pytest.mark.parametrize("seed", [32, 111])
+def test_points_that_line_up_by_chance_are_no_sign_of_precision(seed):
+    """By the measured curvature alone, these samples are off by over five standard errors."""
+    fit = fit_sphere(models.two_spots(np.random.default_rng(seed)))
+    assert abs(fit.radius - 1) < 3 * fit.radius_se

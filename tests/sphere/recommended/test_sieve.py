@@ -26,10 +26,12 @@ def literal_log_densities(model, values, sample):
     if model.arc:
         degree = np.arange(ring.TERMS + 1)
         w = special.softmax(np.polynomial.Legendre(np.r_[0, terms] * np.sqrt(degree + 0.5))(u))
+        w[[0, -1]] *= 1 + NODES * 0.01 * np.exp(values[ring.EXTRA])
+        w /= w.sum()
     else:
         phases = np.pi * np.outer(u, np.arange(1, ring.TERMS // 2 + 1))
         w = special.softmax(np.cos(phases) @ terms[::2] + np.sin(phases) @ terms[1::2])
-        even = special.expit(values[ring.EVEN] + special.logit(0.01))
+        even = special.expit(values[ring.EXTRA] + special.logit(0.01))
         w = (1 - even) * w + even / NODES
     nodes = values[1:3] + values[ring.RADIUS] * np.c_[np.cos(angle), np.sin(angle)]
     errors = (sample.points[:, None] - nodes)[..., None]

@@ -20,7 +20,7 @@ from deconvlib.sphere.recommended.sieve.ascent import RingFit, maximise
 from deconvlib.sphere.recommended.sieve.binning import Sample, binned
 from deconvlib.sphere.recommended.sieve.errors import ring_errors
 from deconvlib.sphere.recommended.sieve.likelihood import scores
-from deconvlib.sphere.recommended.sieve.ring import CLUTTER, EVEN, MIDDLE, SERIES, STRETCH, Ring
+from deconvlib.sphere.recommended.sieve.ring import CLUTTER, EXTRA, MIDDLE, SERIES, STRETCH, Ring
 from deconvlib.sphere.recommended.solution import Solution
 
 MAX_COMPONENTS = 5
@@ -184,7 +184,7 @@ def _freed(fit: RingFit, sample: Sample) -> RingFit:
     best = max((free | np.isin(range(free.size), group) for group in groups), key=promise)
     if promise(best) < 1:
         return fit
-    best[EVEN] = best[SERIES].any() and not fit.ring.arc
+    best[EXTRA] = best[SERIES][2 if fit.ring.arc else 0]  # with the first term that is added
     larger = maximise(replace(fit.ring, free=best), sample)
     return _freed(larger, sample) if _profit(larger, fit, sample) > 0 else fit
 

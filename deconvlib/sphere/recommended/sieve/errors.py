@@ -46,14 +46,17 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     turned = turn.T @ axes
     # With $v = H^{-1} g$, a quantity with the gradient $g$ has the variance
     # $$\sum_i (v \cdot u_i)^2 + v^\top \Lambda v.$$
-    v = turned.T / sizes.clip(_LEAST_CURVATURE) @ turned @ ring.geometry_slopes(ring.free)
+    g = ring.geometry_slopes(ring.free)
+    v = turned.T / sizes.clip(_LEAST_CURVATURE) @ turned @ g
     doubt = v.T * ridge @ v
-    # Each fitted harmonic may take up one of the noise's $2n$ degrees of freedom, and that share of
-    # its push $\sigma^2/2R$. One ring cannot show so small a bias, but the mean of a hundred does.
-    doubt[0, 0] += (harmonics / (2 * sample.weights.sum()) / (2 * ring.values[RADIUS])) ** 2
     rows = sample.rows or sample  # binning blurs the points, but nothing in that is random
     each = evaluated(ring, rows, nodes)
     pulls = each.scores @ v / (1 - _leverage(each, rows))[:, None]
+    least = _least_variances(ring, sample, axes @ g) - np.diag(doubt)
+    pulls *= np.sqrt(np.maximum(1, least / (rows.weights @ pulls**2)))
+    # Each fitted harmonic may take up one of the noise's $2n$ degrees of freedom, and that share of
+    # its push $\sigma^2/2R$. One ring cannot show so small a bias, but the mean of a hundred does.
+    doubt[0, 0] += (harmonics / (2 * sample.weights.sum()) / (2 * ring.values[RADIUS])) ** 2
     # Noise that is sharper than the floor is fitted too wide, and that moves the circle by the
     # floor or by its square. The slope in the floor then overstates the move by a factor 1 or 2.
     move = np.zeros(3)
@@ -64,6 +67,18 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     move += (ridge * ring.values[ring.free] * (np.flatnonzero(ring.free) == STRETCH)) @ v
     doubt += _MOVE_ERROR**2 * np.outer(move, move)
     return pulls.T * rows.weights @ pulls, doubt, move
+
+
+def _least_variances(ring: Ring, sample: Sample, slopes: Array) -> Array:
+    """The variances by the outer product alone, less what the floor explains.
+
+    A few points that line up by chance also make the curvature the larger, but then it is no sign
+    of precision. Only a component that the floor holds wider than its points can truly do so, by
+    the ratio of its variance to theirs.
+    """
+    narrowest = ring.mixtures(sample.floor)[2].min()
+    own_share = 1 - (sample.floor / narrowest) ** 2
+    return own_share**2 * np.sum(slopes**2, axis=0)
 
 
 def _leverage(fit: RingFit, rows: Sample) -> Array:

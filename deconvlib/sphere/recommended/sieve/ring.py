@@ -27,9 +27,9 @@ MIDDLE = 3
 HALF_ARC = 4
 CLUTTER = 5  # as a logit
 STRETCH = 6  # half the log of the ratio of the axes' standard deviations
-EVEN = 7  # the share of a circle's angles that stays even, as a logit less that of `_USUAL_EVEN`
+EXTRA = 7  # the angles that the series cannot hold, on a log scale about `_USUAL_EXTRA`
 SERIES = slice(8, 8 + TERMS)
-ANGULAR = slice(EVEN, SERIES.stop)
+ANGULAR = slice(EXTRA, SERIES.stop)
 NOISE = slice(SERIES.stop, None)  # (logit, mean, log sd) by component, for one axis or for each
 _NO_CLUTTER = -25.0
 _FAINT = 0.05  # the precision of a prior that only keeps a parameter finite
@@ -39,8 +39,9 @@ _STRETCH_SD = 0.35  # of its prior: one axis is twice as noisy as the other at o
 _WIDTH_SD = 0.8
 _LEGENDRE_SD = 1.8  # over the degree; else high terms pile the angles up at an end
 # Under a tall peak the series leaves no density for a faint rest of the ring, and the circle would
-# shrink to reach it. So a share of the angles stays even, and this is where its search starts.
-_USUAL_EVEN = 0.01
+# shrink to reach it. So on a circle an extra share is spread evenly. On an arc it lies on the two
+# ends, where the series could only draw a one-sided peak, for which the noise would be skewed.
+_USUAL_EXTRA = 0.01
 _FINE = 256  # places, which show the narrowest peak of the series
 
 
@@ -96,11 +97,18 @@ class Ring:
         r"""$w$, and the slopes of $\log w$ in those `ANGULAR` parameters that are `wanted`."""
         terms = wanted[SERIES].sum()  # the first so many, as none is ever skipped
         basis = _basis(nodes, self.arc, terms)
-        shaped = special.softmax(basis @ self.values[SERIES][:terms])
-        even = 0 if self.arc else special.expit(self.values[EVEN] + special.logit(_USUAL_EVEN))
+        log_w = basis @ self.values[SERIES][:terms]
+        if self.arc:
+            lift = np.zeros(nodes)
+            lift[[0, -1]] = self.free[EXTRA] * nodes * _USUAL_EXTRA * np.exp(self.values[EXTRA])
+            w = special.softmax(log_w + np.log1p(lift))
+            slopes = np.column_stack([lift / (1 + lift), basis]) if wanted[EXTRA] else basis
+            return w, slopes - w @ slopes
+        shaped = special.softmax(log_w)
+        even = special.expit(self.values[EXTRA] + special.logit(_USUAL_EXTRA))
         w = (1 - even) * shaped + even / nodes
         slopes = shaped[:, None] * (basis - shaped @ basis)
-        if wanted[EVEN]:
+        if wanted[EXTRA]:
             slopes = np.column_stack([even * (1 / nodes - shaped), slopes])
         return w, np.ascontiguousarray(slopes * ((1 - even) / (w + 1e-300))[:, None])
 
