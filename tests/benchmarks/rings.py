@@ -18,6 +18,7 @@ from deconvlib.sphere.harmonics import on_circle
 from deconvlib.sphere.recommended.study import pooled_study, ring_row
 from tests.benchmarks.goals import goals
 from tests.benchmarks.hard_spheres import pores
+from tests.benchmarks.sphere_models import LAWS, Model
 from tests.benchmarks.timings import against, megabytes, seconds
 
 STOCK = 300  # fitted rings of each kind, from which the fields are drawn
@@ -163,6 +164,9 @@ def fit_rows():
         for n in (100, 1000, 1999, 10**4, 10**5, 10**6)
     )
     yield "`fit_sphere`, slowest of S1 to S4 at n = 100 to 1e6, seconds", slowest, "at most", 2
+    thin = (Model(2, 30_000, 0.003, law)(np.random.default_rng(0)) for law in LAWS)
+    slowest = max(seconds(partial(dl.fit_sphere, ring), repeats=1)[0] for ring in thin)
+    yield "`fit_sphere`, 30,000 points, sd 0.003, slowest law, seconds", slowest, "at most", 2
     if storm_pores() is not None:
         flat = [pore[:, :2] for pore in pores()]
         start = time.perf_counter()

@@ -207,7 +207,7 @@ RULES = {
     "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),
     "sieve.ring._USUAL_EXTRA": (1e-300, "resting sensor, end stops"),
     "sieve.errors._leverage": (lambda _, rows: 0 * rows.weights, "arc and a few"),
-    "sieve.errors._least_variances": (lambda *_: 0, "two spots"),
+    "sieve.errors._least_variances": (lambda *_: 0, "two spots, uneven noise"),
     "dependence._neighbours_agree": (lambda *_: False, "log"),
 }
 

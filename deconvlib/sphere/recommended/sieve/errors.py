@@ -78,7 +78,8 @@ def _least_variances(ring: Ring, sample: Sample, slopes: Array) -> Array:
     """
     narrowest = ring.mixtures(sample.floor)[2].min()
     own_share = 1 - (sample.floor / narrowest) ** 2
-    return own_share**2 * np.sum(slopes**2, axis=0)
+    spare_share = 1 - ring.free.sum() / sample.weights.sum()  # a noisy inverse is too large
+    return own_share**2 * spare_share * np.sum(slopes**2, axis=0)
 
 
 def _leverage(fit: RingFit, rows: Sample) -> Array:
