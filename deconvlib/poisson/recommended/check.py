@@ -43,7 +43,7 @@ def check(problem: Problem, curve: Curve) -> Residuals:
     masses = (grid.layers * curve.masses()).ravel()
     running = np.append(0, np.cumsum(masses)) / masses.sum()
     expected = np.append(0, np.cumsum(masses * grid.exposure))
-    *ends, counts, variances = _intervals(problem, curve)
+    *ends, counts, variances, blur = _intervals(problem, curve)
     start, end = np.interp(ends, np.arange(running.size), running)
     end = np.maximum(end, start + 1e-12)
     most = np.clip(min(counts.sum() / _FEWEST, 1 / np.min(end - start)), 1, _MOST_BINS)
@@ -56,7 +56,7 @@ def check(problem: Problem, curve: Curve) -> Residuals:
         halves = np.diff(np.interp(np.linspace(0, 1, 2 * bins + 1), running, expected))
         sums = np.zeros((3, bins))
         sums[0] = halves[1::2] - halves[::2]  # zero, unless some intervals were left out
-        _add_contrasts(start, end, counts, variances, sums)
+        _add_contrasts(start, end, counts, variances, blur, sums)
         sums[:, np.minimum(seams * bins, bins - 1).astype(int)] = 0
         excess, strong = _structure(*sums)
         # One of the sizes holds at least two fifths of a wave's variance.
@@ -82,24 +82,30 @@ def check(problem: Problem, curve: Curve) -> Residuals:
 
 
 def _intervals(problem: Problem, curve: Curve) -> Array:
-    """Starts and ends in cells, counts and variances. The long ones come from the grid."""
+    """Starts and ends in cells, counts, variances and blurs. The long ones come from the grid."""
     sample, grid = problem.sample, curve.grid
     seen, cells = grid.seen, grid.basis.cells
     long = seen.last > seen.first + 1
-    rows = np.array([seen.start, seen.end, seen.weight, np.bincount(grid.row, problem.variances)])
+    variances = np.bincount(grid.row, problem.variances)
+    rows = np.array([seen.start, seen.end, seen.weight, variances, grid.blur])
     short = np.flatnonzero(~long[grid.row])
     y = sample.y[short]
     a = np.broadcast_to(sample.a, sample.y.shape)[short]
     ends = grid.basis.in_cells(np.interp([y - a, y + a], problem.domain, (0, 1)))
     ends += seen.first[grid.row[short]] // cells * cells
-    return np.hstack([rows[:, long], [*ends, sample.counts[short], problem.variances[short]]])
+    return np.hstack(
+        [rows[:, long], [*ends, sample.counts[short], problem.variances[short], 0 * y]]
+    )
 
 
 @compiled
-def _add_contrasts(start: Array, end: Array, counts: Array, variances: Array, sums: Array) -> None:
+def _add_contrasts(
+    start: Array, end: Array, counts: Array, variances: Array, blur: Array, sums: Array
+) -> None:
     """For each bin: $D$, $V$, and the intervals wholly inside it.
 
-    An interval that covers a bin adds nothing to it. So only the bins of its two ends count.
+    An interval that covers a bin adds nothing to it. So only the bins of its two ends count. Merged
+    ends fall in one bin together, though they belong to several, so their error counts as noise.
     """
     bins = sums.shape[1]
     for i in range(start.size):
@@ -112,8 +118,10 @@ def _add_contrasts(start: Array, end: Array, counts: Array, variances: Array, su
             sums[2, first] += 1
         sums[0, first] += counts[i] * head
         sums[0, last] += counts[i] * tail
-        sums[1, first] += variances[i] * head**2
-        sums[1, last] += variances[i] * tail**2
+        # Blurred over a share $b$ of a bin, they meet a kink with the chance $b$, and err by $b$.
+        variance = variances[i] + counts[i] ** 2 * min(blur[i] * (high - low), 1.0) ** 3
+        sums[1, first] += variance * head**2
+        sums[1, last] += variance * tail**2
 
 
 def _structure(contrast: Array, noise: Array, inside: Array) -> tuple[Array, Array]:

@@ -74,6 +74,7 @@ class Grid:
     exposure: Array  # of each cell
     seen: Spans  # weighted by their events
     row: Array  # of each of the sample's intervals, in `seen`
+    blur: Array  # of each row: how far apart its merged ends may lie, over its length
     layers: Array  # a row for each: the part of the intensity in each cell that belongs to it
 
     @classmethod
@@ -95,8 +96,7 @@ class Grid:
             exposed = exposure(edges, np.zeros(()), sample.counts, lambda _: chance)
         elif kept is not None:
             exposed = exposure(edges, sample.a, sample.counts, kept, sample.step)
-        seen, row = _located(sample, domain, basis)
-        return cls(basis, exposed, seen, row, np.ones((1, basis.cells)))
+        return cls(basis, exposed, *_located(sample, domain, basis), np.ones((1, basis.cells)))
 
     def layered(self, grids: Sequence["Grid"], layers: Array, label: Array) -> "Grid":
         """The same sample, from the `grids` on these knots of the classes in `label`."""
@@ -106,6 +106,7 @@ class Grid:
             exposure=np.concatenate([grid.exposure for grid in grids]),
             seen=Spans.joined([grid.seen for grid in grids], first_cells),
             row=joined_rows(grids, label),
+            blur=np.concatenate([grid.blur for grid in grids]),
             layers=layers,
         )
 
@@ -125,8 +126,13 @@ def joined_rows(grids: Sequence[Grid], label: Array) -> Array:
     return row
 
 
-def _located(sample: Sample, domain: tuple[float, float], basis: Basis) -> tuple[Spans, Array]:
-    """Intervals that begin and end in the same blocks of cells become one row, at their mean."""
+def _located(
+    sample: Sample, domain: tuple[float, float], basis: Basis
+) -> tuple[Spans, Array, Array]:
+    """Intervals that begin and end in the same blocks of cells become one row, at their mean.
+
+    These are the rows, the row of each interval, and the blur of each row.
+    """
     a = np.broadcast_to(sample.a, sample.y.shape)
     guesses = np.searchsorted(basis.knots[1:-1], np.arange(basis.cells + 2) / basis.cells, "right")
     ends = _in_cells(sample.y, a, np.array(domain, float), basis.knots, guesses)
@@ -146,10 +152,14 @@ def _located(sample: Sample, domain: tuple[float, float], basis: Basis) -> tuple
     if blocks.max() > 2:
         # Censored intervals share an end, and would gather in heavy rows that draw false peaks.
         excess = np.bincount(row, sample.counts)[row] / limit
-        row = rows(np.minimum(blocks, np.maximum(blocks / excess, 2)))
+        blocks = np.minimum(blocks, np.maximum(blocks / excess, 2))
+        row = rows(blocks)
     events = np.bincount(row, sample.counts)
     start, end = (np.bincount(row, sample.counts * side) / events for side in ends)
-    return Spans.between(start, end, events, basis.cells), row
+    merged = np.bincount(row)
+    block = np.bincount(row, blocks) / merged
+    blur = (merged > 1) * np.maximum(block, 1) / np.maximum(end - start, 1)
+    return Spans.between(start, end, events, basis.cells), row, blur
 
 
 @compiled

@@ -16,7 +16,7 @@ def test_a_contrast_is_the_part_in_the_left_half_less_that_in_the_right(rng):
     start, end = np.sort(rng.random((2, 50)) * [[1], [0.01]] + rng.random(50), axis=0) / 2
     counts = rng.integers(1, 5, 50) / 1
     sums = np.zeros((3, 16))
-    _add_contrasts(start, end, counts, counts**2, sums)
+    _add_contrasts(start, end, counts, counts**2, np.zeros(50), sums)
     parts = np.diff(np.clip(np.linspace(0, 1, 33)[:, None], start, end), axis=0) / (end - start)
     contrasts = parts[::2] - parts[1::2]
     assert_allclose(sums[:2], [contrasts @ counts, contrasts**2 @ counts**2], atol=1e-9)
@@ -48,6 +48,16 @@ def test_the_band_is_widened_only_near_the_structure(rng):
 def test_a_fit_that_is_right_raises_few_alarms(rng, a):
     samples = (rng.beta(2, 3, 1000) + rng.uniform(-a, a, 1000) for _ in range(10))
     assert sum("unexplained" in repr(fit_intensity(y, a)) for y in samples) <= 1
+
+
+def test_merged_ends_are_no_structure(rng):
+    """The narrowest intervals allow bins that are far finer than the wide ones were merged in."""
+    x = rng.normal(0.5, 0.1, 10**6)
+    a = rng.exponential(0.03, x.size)
+    fit = fit_intensity(x + a * rng.uniform(-1, 1, x.size), a)
+    places = np.linspace(0.35, 0.65, 31)
+    low, high = fit.band(places)
+    assert np.median((high - low) / fit(places)) < 0.03
 
 
 def test_refining_round_an_atom_stops_in_time(rng):
