@@ -102,7 +102,10 @@ def test_each_scaffold_gets_the_fit_that_it_gets_alone(rng):
     together, x = genome.fit_chromosomes(pd.concat(parts)), np.linspace(0, 5000, 30)
     for part in parts[::-2]:
         ((chrom, alone),) = genome.fit_chromosomes(part).items()
-        np.testing.assert_allclose(together[chrom].band(x), alone.band(x), rtol=1e-4)
+        # Far from any event the band spans hundreds of powers of ten, so its width is the unit.
+        ours, own = (np.log(np.add(fit.band(x), 1e-300)) for fit in (together[chrom], alone))
+        width = own[1] - own[0]
+        np.testing.assert_allclose(ours / width, own / width, rtol=0, atol=1e-5)
 
 
 @pytest.mark.parametrize(
