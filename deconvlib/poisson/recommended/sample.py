@@ -17,7 +17,6 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from deconvlib._arrays import Array
 from deconvlib.poisson.events import Events
@@ -97,7 +96,7 @@ def describe(
     widths = _distinct(np.unique(a), tolerance)
     keys = _places(y, midpoints)
     keys += _places(a, widths) * midpoints.size
-    index, keys = pd.factorize(keys, sort=True)
+    keys, index = np.unique(keys, return_inverse=True)
     y = midpoints[keys % midpoints.size]
     a = widths[keys // midpoints.size]
     counts = np.bincount(index, counts).astype(float)
@@ -129,7 +128,8 @@ def _distinct(ordered: Array, tolerance: float) -> Array:
 
 
 def _places(values: Array, distinct: Array) -> Array:
-    return np.searchsorted(distinct[1:], values, side="right")
+    ordered, back = np.unique(values, return_inverse=True)  # far quicker to look up in order
+    return np.searchsorted(distinct[1:], ordered, side="right")[back].reshape(values.shape)
 
 
 def _repeats(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[int, int]:
