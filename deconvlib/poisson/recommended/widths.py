@@ -27,7 +27,6 @@ from deconvlib.poisson.recommended.splines import Basis
 
 _FEWEST = 100  # events; fewer cannot pay for a second curve
 _LEAST_CHANCE = 1e-6  # so that no interval is impossible
-_MOST_CLASSES = 8
 _STRETCHES = 16  # of equal mass
 _COMMON = 0.02  # a share of the intervals that end at one point shows that they do not slide
 _ALIKE = 8  # rows that are next in width, and are compared with one another
@@ -106,7 +105,7 @@ def _scatter(sample: Sample, label: Array) -> bool:
 def _classes(sample: Sample) -> Array:
     """Classes of about equal size, more of them as the sample grows. Equal widths stay together."""
     typical = sample.width_quantiles
-    count = int(np.clip(np.cbrt(sample.count) / 3, 2, _MOST_CLASSES))
+    count = max(int(np.cbrt(sample.count) / 3), 2)
     jumps = np.flatnonzero(typical[1:] > 1.001 * typical[:-1])
     if jumps.size == 0:
         return np.zeros(sample.a.size, int)

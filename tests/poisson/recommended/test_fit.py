@@ -144,6 +144,14 @@ def test_widths_that_drift_with_position_leave_no_seams(rng, monkeypatch):
     assert np.linalg.norm(fit(X) - 1) < np.linalg.norm(seamed - 1) / 2
 
 
+def test_classes_of_width_grow_finer_with_the_sample(rng):
+    """Within a class the widths still drift, which moves the curve. Eight move it by 4 errors."""
+    x = rng.normal(0.5, 0.1, 10**6)
+    a = rng.exponential(0.1 * np.exp(2 * x - 2))
+    curve = fit_intensity(x + a * rng.uniform(-1, 1, x.size), a)(X)
+    assert abs(np.average(X, weights=curve) - x.mean()) < 2.5 * stats.sem(x)
+
+
 @pytest.mark.parametrize("n", [500, 2000, 8000])
 @pytest.mark.parametrize("width", [lambda y: 0.1 * y, np.sqrt], ids=["a tenth", "the root"])
 def test_a_width_read_off_the_midpoint_raises_no_false_peaks(rng, width, n):
