@@ -20,7 +20,6 @@ _ONE_SIDED = 0.6
 # In more dimensions, harmonics of degree 2 are many enough.
 _GREATEST_DEGREE = {2: 4, 3: 3}
 _POINTS_PER_TERM = 8
-MOST_LEVERAGE = 0.99  # a point that fixes the sphere alone would else pull without limit
 
 
 def price(added: float) -> float:

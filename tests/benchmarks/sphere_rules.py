@@ -206,8 +206,7 @@ RULES = {
     "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms"),
     "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),
     "sieve.ring._USUAL_EXTRA": (1e-300, "resting sensor, end stops"),
-    "sieve.errors._leverage": (lambda _, rows: 0 * rows.weights, "arc and a few"),
-    "sieve.errors._least_variances": (lambda *_: 0, "two spots, uneven noise"),
+    "sieve.errors._least_variances": (lambda *_: 0, "arc and a few, two spots, uneven noise"),
     "dependence._neighbours_agree": (lambda *_: False, "log"),
 }
 

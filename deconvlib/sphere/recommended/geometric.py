@@ -4,13 +4,14 @@ import numpy as np
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere, least_squares_sphere
-from deconvlib.sphere.evidence import MOST_LEVERAGE, regress
+from deconvlib.sphere.evidence import regress
 from deconvlib.sphere.mixture import bounded
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.solution import Solution
 
 # With fewer points for each axis, nothing can be learnt of the noise but its size.
 LEAST_PER_AXIS = 25
+_MOST_LEVERAGE = 0.99  # a point that fixes the sphere alone would else pull without limit
 
 
 def relative_bias(d: int, scatter: float) -> float:
@@ -42,7 +43,7 @@ def geometric_solution(scene: Scene, *, plain: bool = False) -> Solution:
     variance = np.average(squares, weights=weights)
     sampling = variance * inverse
     pulls = jacobian @ inverse
-    leverage = np.minimum(weights * np.sum(pulls * jacobian, axis=1), MOST_LEVERAGE)
+    leverage = np.minimum(weights * np.sum(pulls * jacobian, axis=1), _MOST_LEVERAGE)
     if n >= LEAST_PER_AXIS * d:
         # In the direction $s$, the variance is $\sum_j \sigma_j^2 s_j^2$. A lone point hides it.
         variances = np.maximum(regress(jacobian[:, 1:] ** 2, squares)[0], leverage * variance)

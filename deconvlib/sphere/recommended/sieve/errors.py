@@ -11,14 +11,11 @@ noise, so we measure $H$ from how the scores change. At an atom it is far the la
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from deconvlib._arrays import Array
-from deconvlib.sphere.classical import Sphere
-from deconvlib.sphere.evidence import MOST_LEVERAGE
-from deconvlib.sphere.recommended.sieve.ascent import RingFit, evaluated
+from deconvlib.sphere.recommended.sieve.ascent import evaluated
 from deconvlib.sphere.recommended.sieve.binning import Sample
-from deconvlib.sphere.recommended.sieve.ring import CLUTTER, RADIUS, SERIES, STRETCH, TERMS, Ring
+from deconvlib.sphere.recommended.sieve.ring import RADIUS, SERIES, STRETCH, TERMS, Ring
 
 _STEP = 0.05  # of a standard error
 _MOVE_ERROR = 1 / 2  # of the move by which the floor and the prior are taken back
@@ -50,8 +47,7 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     v = turned.T / sizes.clip(_LEAST_CURVATURE) @ turned @ g
     doubt = v.T * ridge @ v
     rows = sample.rows or sample  # binning blurs the points, but nothing in that is random
-    each = evaluated(ring, rows, nodes)
-    pulls = each.scores @ v / (1 - _leverage(each, rows))[:, None]
+    pulls = evaluated(ring, rows, nodes).scores @ v
     least = _least_variances(ring, sample, axes @ g) - np.diag(doubt)
     pulls *= np.sqrt(np.maximum(1, least / (rows.weights @ pulls**2)))
     # Each fitted harmonic may take up one of the noise's $2n$ degrees of freedom, and that share of
@@ -72,27 +68,11 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
 def _least_variances(ring: Ring, sample: Sample, slopes: Array) -> Array:
     """The variances by the outer product alone, less what the floor explains.
 
-    A few points that line up by chance also make the curvature the larger, but then it is no sign
-    of precision. Only a component that the floor holds wider than its points can truly do so, by
-    the ratio of its variance to theirs.
+    The circle follows a point that stands alone, or a few that line up by chance. Their scores are
+    then small beside their curvature, but that is no sign of precision. It is one only where the
+    floor holds a component wider than its points, and by the ratio of its variance to theirs.
     """
     narrowest = ring.mixtures(sample.floor)[2].min()
     own_share = 1 - (sample.floor / narrowest) ** 2
     spare_share = 1 - ring.free.sum() / sample.weights.sum()  # a noisy inverse is too large
     return own_share**2 * spare_share * np.sum(slopes**2, axis=0)
-
-
-def _leverage(fit: RingFit, rows: Sample) -> Array:
-    """The share of each point's noise that the circle follows, and so hides from its score.
-
-    It is small unless a point stands alone, as one across from an arc does. Clutter is no company.
-    """
-    ring = fit.ring
-    # The score of the clutter's logit is a point's chance of being clutter, less the share of it.
-    score = fit.scores @ (np.flatnonzero(ring.free) == CLUTTER)
-    own = 1 - score - special.expit(ring.values[CLUTTER])
-    geometry = ring.geometry()
-    jacobian = Sphere(geometry[0], geometry[1:]).jacobian(rows.points)
-    inverse = np.linalg.pinv(jacobian.T * (own * rows.weights) @ jacobian)
-    each = own * np.sum(jacobian @ inverse * jacobian, axis=1)
-    return np.minimum(rows.weights, 1) * each.clip(max=MOST_LEVERAGE)
