@@ -2,12 +2,13 @@ r"""The crude model of a sphere in clutter.
 
 A point at the distance $r$ from the centre, in the direction $s$, is given the density
 
-$$(1 - \pi)\,\frac{t(r - R)\,f(s)}{r^{d-1}} + \frac\pi{\text{volume}}.$$
+$$(1 - \pi)\,\frac{t_s(r - R)\,f(s)}{r^{d-1}} + \frac\pi{\text{volume}}.$$
 
-Here $t$ is Student's law, so that heavy tails alone are not taken for clutter. $f$ mixes the even
-law with a von Mises-Fisher one, so that clutter far from a cap is known for what it is even if it
-lies on the cap's sphere. The clutter is spread over the box that holds the points. Even a model
-with no clutter allows for a trace of it, so that wild points do not drag it.
+Here $t_s$ is Student's law, with the squared scale $\sum_j \sigma_j^2 s_j^2$, so that neither a
+heavy tail nor one noisy axis is taken for clutter. $f$ mixes the even law with a von Mises-Fisher
+one, so that clutter far from a cap is known for what it is even if it lies on the cap's sphere. The
+clutter is spread over the box that holds the points. Even a model with no clutter allows for a
+trace of it, so that wild points do not drag it.
 """
 
 import math
@@ -32,6 +33,7 @@ _LOBES = 32  # rows, which fall in nearly all of a dozen clusters
 # Of the gain by clusters, in nats a row, so much is not counted. Loose lumps would else pay for a
 # thin sphere in clutter, as on about one in twenty real pores in x, y and z.
 _LOOSE = 0.5
+_ALIKE_ROWS = 2  # imagined along each axis, which keep a scale that no point shows near the others
 _MAX_ROUNDS = 40
 _TOLERANCE = 0.1  # in the log-likelihood
 FARTHEST = 1e6  # spreads, for a point or a centre; beyond that, squares swallow a float's digits
@@ -40,7 +42,7 @@ _TINY = np.finfo(float).tiny
 
 @dataclass(frozen=True, eq=False)
 class Pilot:
-    """A sphere, the scale of its residuals, and the share of clutter with its box's two corners.
+    """A sphere, a scale for each axis, and the share of clutter with its box's two corners.
 
     A share `even` of the directions is even, and the rest gathers about `pole`. `score` is the
     log-likelihood, less a charge for the sphere. `rival` is the other fit, if the choice between
@@ -48,7 +50,7 @@ class Pilot:
     """
 
     sphere: Sphere
-    scale: float
+    scales: Array
     clutter: float
     box: Array
     pole: Array
@@ -57,9 +59,23 @@ class Pilot:
     rival: "Pilot | None" = None
 
     @property
+    def scale(self) -> float:
+        """That of the residuals all round the sphere."""
+        return math.sqrt(np.mean(self.scales**2))
+
+    def scale_along(self, directions: Array) -> Array:
+        """That of the residuals in each direction. A point at the very centre has none."""
+        return np.maximum(np.sqrt(directions**2 @ self.scales**2), self.scales.min())
+
+    @property
     def is_cap(self) -> bool:
         """Whether the sphere's own points fill only a cap, and any across from it are clutter."""
         return self.even == 0 and self.clutter > 0
+
+    @property
+    def with_clutter(self) -> "Pilot":
+        """This fit or its rival, whichever has the more clutter."""
+        return self.rival if self.rival and self.rival.clutter > self.clutter else self
 
     def on_sphere(self, z: Array) -> Array:
         """For each row, the chance that it is not clutter."""
@@ -94,9 +110,10 @@ class Pilot:
         """
         d = self.pole.size
         radius = self.sphere.radius
-        base = 1 + (residuals / self.scale) ** 2 / _TAIL
+        scale = self.scale_along(directions)
+        base = 1 + (residuals / scale) ** 2 / _TAIL
         student = base ** (-(_TAIL + 1) / 2) / special.beta(1 / 2, _TAIL / 2)
-        student /= self.scale * math.sqrt(_TAIL)
+        student /= scale * math.sqrt(_TAIL)
         f, gathered = self.angles(directions)
         distances = np.maximum(radius + residuals, radius / 2)  # or the centre would draw points
         own = (1 - self.clutter) * student * f * distances ** (1 - d)
@@ -122,7 +139,7 @@ def refine(
 ) -> Pilot:
     """Expectation-maximisation, with one Gauss-Newton step for the sphere in each round.
 
-    A `cap` has no even share of the directions. The scale stays above `least`.
+    A `cap` has no even share of the directions. The scales stay above `least`.
     """
     n, d = z.shape
     sphere = bounded(sphere, bulk)
@@ -132,7 +149,7 @@ def refine(
     scale = max(2 * np.quantile(np.abs(residuals), judges), least)
     pole = _pole(jacobian[:, 1:], (np.abs(residuals) <= scale).astype(float))
     clutter = cluttered / 5
-    pilot = Pilot(sphere, scale, clutter, box, pole, 0 if cap else 1 / 2)
+    pilot = Pilot(sphere, np.full(d, scale), clutter, box, pole, 0 if cap else 1 / 2)
     strays = strewn(z, box)
     rounds: list[tuple[Pilot, float]] = []
     for _ in range(_MAX_ROUNDS):
@@ -146,19 +163,32 @@ def refine(
                 break
         # Student's law with $\nu$ degrees weighs a residual of $u$ scales by
         # $(\nu + 1)/(\nu + u^2)$.
-        weights = chances * (_TAIL + 1) / (_TAIL + (residuals / pilot.scale) ** 2)
-        normal = jacobian.T * weights @ jacobian
-        move = np.linalg.lstsq(normal, jacobian.T @ (weights * residuals))[0]
+        scale = pilot.scale_along(jacobian[:, 1:])
+        weights = chances * (_TAIL + 1) / (_TAIL + (residuals / scale) ** 2)
+        weighted = jacobian.T * (weights / scale**2)
+        move = np.linalg.lstsq(weighted @ jacobian, weighted @ residuals)[0]
         sphere = Sphere(abs(sphere.radius + move[0]), sphere.center + move[1:])
         if sphere.radius > pilot.sphere.radius * 2:
             sphere = bounded(sphere, bulk)
         residuals = sphere.residuals(z)
         jacobian = sphere.jacobian(z)
-        scale = max(np.sqrt(weights @ residuals**2 / (weights.sum() + _TINY)), least)
+        scales = np.maximum(_rescaled(pilot, jacobian[:, 1:], residuals, weights), least)
         even = 0 if cap else (chances @ (1 - gathered) + 1 / 2) / (chances.sum() + 1)
-        pilot = Pilot(sphere, scale, clutter, box, _pole(jacobian[:, 1:], chances * gathered), even)
+        pole = _pole(jacobian[:, 1:], chances * gathered)
+        pilot = Pilot(sphere, scales, clutter, box, pole, even)
     pilot, likelihood = max(rounds, key=lambda pair: pair[1])  # the steps may have overshot
     return replace(pilot, score=likelihood - _occam(pilot, z) + cap * np.log(n))
+
+
+def _rescaled(pilot: Pilot, directions: Array, residuals: Array, weights: Array) -> Array:
+    """The next scales. Each residual is shared among the axes by their parts of its variance."""
+    scale = pilot.scale_along(directions)
+    squares = weights * (residuals / scale) ** 2
+    parts = (directions * pilot.scales / scale[:, None]) ** 2
+    usual = np.exp(np.log(pilot.scales).mean())
+    imagined = squares.sum() / (weights.sum() + _TINY) * (usual / pilot.scales) ** 2
+    growth = (squares @ parts + _ALIKE_ROWS * imagined) / (weights @ parts + _ALIKE_ROWS)
+    return pilot.scales * np.sqrt(growth)
 
 
 def _occam(pilot: Pilot, z: Array) -> float:
@@ -169,8 +199,9 @@ def _occam(pilot: Pilot, z: Array) -> float:
     chances = pilot.on_sphere(z)
     z = z[chances > 0]
     terms = np.c_[np.ones(len(z)), z, lengths(z) ** 2]
-    weights = chances[chances > 0] / (1 + (pilot.sphere.residuals(z) / pilot.scale) ** 2 / _TAIL)
-    information = np.linalg.eigvalsh(terms.T * weights @ terms)[1:] / pilot.scale**2
+    scale = pilot.scale_along(unit_vectors(z - pilot.sphere.center))
+    weights = chances[chances > 0] / (scale**2 + pilot.sphere.residuals(z) ** 2 / _TAIL)
+    information = np.linalg.eigvalsh(terms.T * weights @ terms)[1:]
     return float(np.log1p(np.maximum(information, 0)).sum() / 2)
 
 

@@ -60,7 +60,8 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
     skipped = n // _POINTS_PER_SKIP
     box = np.array([ends[skipped], ends[-1 - skipped] + LEAST_SCALE])
     if n < _POINTS_PER_PARAMETER * (d + 1):
-        return Pilot(start, max(start.residuals(bulk).std(), least), 0, box, np.zeros(d))
+        scales = np.full(d, max(start.residuals(bulk).std(), least))
+        return Pilot(start, scales, 0, box, np.zeros(d))
 
     # **With no clutter.** The bulk may be just one spot of the sphere, where a sensor rested, so we
     # also start from all the rows.

@@ -39,8 +39,11 @@ def helmholtz_solution(scene: Scene) -> Solution:
         return 2 * fit[1].cost + (1e9 if square < 0 or flat else 0)
 
     narrow = moments.minimise(moments.start, moments.prior(_NEARLY_GAUSSIAN))
-    # Under a law that is far from Gaussian, the narrow search may have run off.
-    starts = narrow[0].unknowns, moments.start
+    # Under a law that is far from Gaussian, the narrow search may have run off. So the wide one
+    # also starts from the pilot, with its scale for each axis.
+    stretched = moments.start.copy()
+    stretched[d + 2 : 2 * d + 2] += 2 * np.log(scene.pilot.scales / scene.pilot.scale)
+    starts = narrow[0].unknowns, stretched
     wide = min((moments.minimise(start, prior) for start in starts), key=merit)
     # Under a prior, an unknown counts by the share of it that the data determine.
     added = np.trace(_solver(wide[1].jac)[:, :count] @ wide[1].jac[:count]) - (d + 1)
