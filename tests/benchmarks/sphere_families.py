@@ -72,6 +72,12 @@ def one_quiet_axis(rng, share):
     return Model(d, size(rng), tuple(sd), rng.choice(list(LAWS)))(rng)
 
 
+def one_noisy_axis(rng):
+    """As in a microscope, whose depth is far less sure than the other two coordinates."""
+    sd = between(rng, 0.08, 0.6) / np.r_[np.full(2, between(rng, 3, 20)), 1]
+    return Model(3, size(rng, 150, 3000), tuple(sd), rng.choice(list(LAWS)))(rng)
+
+
 def atoms(rng):
     shape = size(rng), rng.choice([2, 2, 3])
     exact = rng.random(shape) < rng.uniform(0.2, 0.6)
@@ -131,6 +137,15 @@ def probes(rng, n=None, steps=None):
     return step * np.rint(rng.normal(on_circle(TURN * np.arange(n) / n), sd) / step)
 
 
+def failed_readings(rng):
+    """A sensor that counts in whole steps, and writes one code inside the sphere when it fails."""
+    points = whole(rng, [2, 3], (0.005, 0.1))
+    points[rng.random(len(points)) < rng.uniform(0.05, 0.5)] = rng.normal(0, 0.3, points.shape[1])
+    step = between(rng, 0.003, 0.03)
+    origin = rng.random(points.shape[1])
+    return step * (np.rint(points / step + origin) - origin)
+
+
 def cluttered(rng):
     points = cap(rng, (80, 180), (0.02, 0.1))
     stray = rng.random(len(points)) < rng.uniform(0.05, 0.5)
@@ -146,6 +161,7 @@ FAMILIES = {
     "belts": belt,
     "one quiet axis": partial(one_quiet_axis, share=lambda rng: between(rng, 0.02, 0.2)),
     "one exact axis": partial(one_quiet_axis, share=lambda rng: 0),
+    "one noisy axis": one_noisy_axis,
     "atoms": atoms,
     "heavy noise, d = 2": partial(whole, d=[2], sd=(0.25, 0.42), sizes=(300, 1500)),
     "heavy noise, d = 3": partial(whole, d=[3], sd=(0.2, 0.35), sizes=(300, 1500)),
@@ -156,6 +172,7 @@ FAMILIES = {
     "a cap and a few points": cap_and_a_few,
     "a ring with crowded spots": spots,
     "5% to 50% clutter": cluttered,
+    "failed readings": failed_readings,
     "d = 4 to 6": partial(whole, d=[4, 5, 6], sd=(0.05, 0.2)),
     "12 to 25 points": partial(whole, d=[2, 3], sd=(0.03, 0.12), sizes=(12, 25)),
     "25 to 100 points": partial(whole, d=[2, 3], sd=(0.05, 0.2), sizes=(25, 100)),

@@ -83,6 +83,7 @@ def fit_sphere(
     The noise may have any law whose coordinates are independent, and the coordinates may be rounded
     to pixels. In up to four dimensions, up to 60% of the points may be clutter; it takes 3(d + 1)
     points to look for any. Equal rows pull harder but add no certainty, unless they are pixels.
+    A pile on one spot, as of a code for failed readings, counts as one stray.
     {doc}`sphere-likelihood` explains the methods.
 
     Parameters
@@ -141,8 +142,6 @@ def fit_sphere(
     noise_sd = scene.cloud.scale * solution.noise_sd
     if (plane := scene.plane) is not None:
         noise_sd = np.sqrt(noise_sd**2 @ plane.axes**2 + (plane.thickness * plane.normal) ** 2)
-    # The clutter is the rows off the plane, and the method's or the pilot's share of the rest.
-    on_sphere = scene.on_sphere.mean() if solution.clutter is None else 1 - solution.clutter
     return SphereFit(
         radius=sphere.radius,
         center=sphere.center,
@@ -152,7 +151,7 @@ def fit_sphere(
         noise_sd=noise_sd,
         round_noise=bool(np.ptp(solution.noise_sd) == 0),
         noise_components=solution.components,
-        clutter=float(1 - on_sphere * np.mean(scene.in_plane)),
+        clutter=scene.clutter(solution.clutter),
         misfit=misfit,
         independent=scene.units is None,
         _covariance=errors,

@@ -20,7 +20,7 @@ from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere
 from deconvlib.sphere.evidence import CHANCE, is_one_sided, regress, tamed
 from deconvlib.sphere.pilot import find_pilot
-from deconvlib.sphere.points import FLAT, Cloud, in_bulk, lengths, unit_vectors
+from deconvlib.sphere.points import FLAT, Cloud, distinct, in_bulk, lengths, unit_vectors
 
 # A row is clutter at so many standard deviations from the plane, or from the ring in it.
 _OFF_PLANE = 6
@@ -116,7 +116,7 @@ def find_ring(inliers: Array, strays: Array, scatter: float) -> SpaceRing | None
         return _thick_ring(inliers, scatter) if len(inliers) >= _LEAST_FOR_THICK else None
 
     # A ring lies on many spheres. The points off it may pick one, if enough of them agree.
-    points = np.r_[inliers, strays]
+    points = distinct(np.r_[inliers, strays])  # or the pixels of a rest would be all of the bulk
     points = points[in_bulk(points)]
     width = stats.median_abs_deviation(ring.circle.residuals(inliers), scale="normal")
     off = ~ring.plane.holds(points) | (np.abs(ring.circle.residuals(points)) > _OFF_PLANE * width)
@@ -157,7 +157,7 @@ def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
     tilted = Plane.through(y)
     squares = lengths(tilted.coordinates(y)) ** 2
     tilt = np.linalg.lstsq(_shifts_and_tilts(tilted, y), squares)[0][:2] / 2
-    normals = unit_vectors(tilted.normal + tilt @ tilted.axes), *np.eye(3)
+    normals = tilted.normal, unit_vectors(tilted.normal + tilt @ tilted.axes), *np.eye(3)
     planes = [Plane.through(y, normal) for normal in normals]
     circles = [hyper_sphere(plane.coordinates(y)) for plane in planes]
     sds = [tamed(c.residuals(p.coordinates(y))).std() for p, c in zip(planes, circles, strict=True)]
@@ -175,7 +175,9 @@ def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
     z = plane.heights(y)
     mimicked, solver, _ = regress(np.c_[_shifts_and_tilts(plane, y), z], z**2)
     shift = solver[2:4] @ z**2
-    noise = min(sd, plane.thickness) ** 2
+    # A sphere with a hollow shadow is no taller than an even one, so any further height is noise.
+    surplus = z.var() - plane.coordinates(y).var(axis=0).mean()
+    noise = max(min(sd, plane.thickness) ** 2, surplus)
     blurred = (4 * z.var() - 2 * noise + shift @ shift) * noise / np.var(z**2 - mimicked, ddof=6)
     bend = max(1 - blurred, 0)
     tube = plane.thickness > circle.radius / 3  # which may well taper, unlike a belt

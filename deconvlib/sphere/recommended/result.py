@@ -80,8 +80,7 @@ class SphereFit:
         scene = self._scene
         if self.clutter == 0:
             return np.ones(len(scene.cloud.z))
-        pilot = scene.pilot.rival if scene.pilot.rival and not scene.pilot.clutter else scene.pilot
-        chances = pilot.on_sphere(scene.cloud.z) * scene.in_plane
+        chances = scene.pilot.with_clutter.on_sphere(scene.cloud.z) * scene.in_plane
         odds = special.logit(chances)
 
         def surplus(shift: float) -> float:

@@ -15,28 +15,29 @@ from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import is_one_sided, tamed
 from deconvlib.sphere.mixture import Pilot
 from deconvlib.sphere.pilot import MAX_POINTS, find_pilot
-from deconvlib.sphere.points import Cloud, lengths, row_keys, shuffled_rows, standardise
+from deconvlib.sphere.points import Cloud, distinct, lengths, shuffled_rows, standardise, subsample
+from deconvlib.sphere.recommended.copies import without_copies
 from deconvlib.sphere.recommended.dependence import find_units
 from deconvlib.sphere.recommended.plane import Plane, SpaceRing, exact_plane, find_ring
 
 _FEW = 10_000  # rows, which are enough for every decision
 _BLOCK = 2**14  # rows, which stay in the processor's cache
-# An equal row counts up to so many times as often as the usual one, as it might in a bootstrap.
-_MOST_COPIES = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
     """The rows `z` that take part in the fit, their `groups`, and the weights of their `copies`.
 
-    `few` indexes a shuffled subsample of z. `cloud` has every row of the input, in the coordinates
-    of `plane` if there is one. `pixel` is the step of a lattice that each coordinate fills, or 0,
-    and `rounding` that of the last digit. `ring` is a circle in space that they are, or may be.
+    `piled` are the copies that do not count, and `few` indexes a shuffled subsample of z. `cloud`
+    has every row of the input, in the coordinates of `plane` if there is one. `pixel` is the step
+    of a lattice that each coordinate fills, or 0, and `rounding` that of the last digit. `ring` is
+    a circle in space that they are, or may be.
     """
 
     z: Array
     groups: Array | None
     copies: Array
+    piled: Array
     few: Array
     pilot: Pilot
     cloud: Cloud
@@ -113,6 +114,15 @@ class Scene:
         """Whether they are a belt or clusters: under half as broad as a whole sphere would be."""
         return bool(self.breadths[1] < self.spread / np.sqrt(self.z.shape[1]) / 2)
 
+    def clutter(self, fitted: float | None) -> float:
+        """Its share of the input: the `fitted` or the pilot's, stray piles, rows off the plane."""
+        rows = len(self.cloud.z)
+        strays = rows * (1 - np.mean(self.in_plane))
+        rest = rows - strays - len(self.piled)
+        strays += rest * (1 - self.on_sphere.mean() if fitted is None else fitted)
+        strays += np.sum(self.pilot.with_clutter.on_sphere(self.piled) < 1 / 2)
+        return float(strays / rows)
+
     def placed(self, sphere: Sphere) -> Sphere:
         """A sphere in standard units, carried back to the input's own space."""
         sphere = sphere.in_units_of(self.cloud)
@@ -125,7 +135,7 @@ def prepare(
     """Unless `every_row`, merge equal rows and leave out those far off a circle's plane."""
     if y.shape[1] != 3 or shape == "sphere":
         return _scene(y, groups, True, every_row)
-    plane = exact_plane(y)
+    plane = exact_plane(distinct(subsample(y, _FEW)))
     ring = None
     if plane is None:
         scene = _scene(y, groups, True, every_row)
@@ -153,13 +163,10 @@ def _scene(y: Array, groups: Array | None, in_plane: Array | bool, every_row: bo
     z = cloud.z[kept]
     weights = np.ones(len(z))
     pixel = _pixel(z[few])
-    # Off a lattice, equal rows are one measurement written again. They pull harder, but are no more
-    # evidence: rows with the counts $c_i$ are worth $(\sum c_i)^2 / \sum c_i^2$.
-    if not every_row and not pixel.all() and np.unique(row_keys(z[few])).size < len(few):
-        _, first, counts = np.unique(z, axis=0, return_index=True, return_counts=True)
-        counts = np.minimum(counts[first.argsort()], _MOST_COPIES * np.median(counts))
-        weights = counts * counts.sum() / (counts @ counts)
-        kept = np.arange(len(y))[kept][np.sort(first)]
+    piled = z[:0]
+    if not every_row and without_copies(z[few], pixel)[0].size < len(few):
+        rows, weights, piled = without_copies(z, pixel)
+        kept = np.arange(len(y))[kept][rows]
         z = cloud.z[kept]
         few = shuffled_rows(z, _FEW)
     # A shuffle by distance from the middle is the same in any mirror.
@@ -170,7 +177,7 @@ def _scene(y: Array, groups: Array | None, in_plane: Array | bool, every_row: bo
     repeats = 1 if groups is None else max(min(len(y), MAX_POINTS) / (groups.max() + 1), 1)
     pilot = find_pilot(sample, repeats=repeats, rounding=rounding)
     groups = None if groups is None else groups[kept]
-    return Scene(z, groups, weights, few, pilot, cloud, pixel, rounding)
+    return Scene(z, groups, weights, piled, few, pilot, cloud, pixel, rounding)
 
 
 def _pixel(z: Array) -> Array:

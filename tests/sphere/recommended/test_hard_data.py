@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import spatial, stats
 
 from deconvlib import fit_sphere
 from deconvlib.sphere import SCENARIOS, Sphere, geometric_fit
+from deconvlib.sphere.pilot import find_pilot
 from deconvlib.sphere.points import row_keys, shuffled_rows
+from deconvlib.sphere.recommended.copies import without_copies
 from deconvlib.sphere.recommended.dependence import design_effect
 from deconvlib.sphere.recommended.geometric import geometric_solution
 from deconvlib.sphere.recommended.plane import find_ring
@@ -248,6 +250,53 @@ def test_a_code_for_missing_pixels_is_clutter(rng, sentinel):
     fit = fit_sphere(points)
     assert abs(fit.radius - 20) < 4 * fit.radius_se < 0.4
     assert fit.on_sphere[:45].max() < 0.5
+
+
+@pytest.mark.parametrize("d", [2, 3])
+@pytest.mark.parametrize("is_rounded", [False, True])
+def test_a_code_inside_the_sphere_does_no_more_than_one_stray(rng, d, is_rounded):
+    points = 100 * Model(d, 600, 0.04)(rng) + 30
+    points = np.rint(points) if is_rounded else points
+    once = fit_sphere(np.r_[points, np.zeros((1, d))])
+    piled = fit_sphere(rng.permutation(np.r_[points, np.zeros((400, d))]))
+    assert abs(piled.radius - once.radius) < once.radius_se / 2
+    assert abs(piled.radius - 100) < 4 * piled.radius_se < 2
+    assert not piled.misfit.large
+
+
+def test_a_pile_is_cut_but_a_rest_is_not(rng):
+    ring = np.rint(30 * Model(2, 300, 0.01)(rng))
+    rest = np.rint(rng.normal((30, 0), 0.3, (700, 2)))
+    rows, _, piled = without_copies(np.r_[ring, rest, np.zeros((200, 2))], np.ones(2))
+    assert np.array_equal(rows[:1000], range(1000)) and not piled.any() and len(piled) >= 198
+
+
+def test_the_few_pixels_of_a_rest_are_no_circle_in_space(rng):
+    directions = models.cap_directions(rng, 1500, 3)
+    directions[250:] = directions[0]
+    fit = fit_sphere(np.rint(rng.normal(200 * directions, [0.3, 0.3, 0.01])))
+    assert fit.normal is None and abs(fit.radius - 200) < 1
+
+
+def test_the_pilot_finds_a_scale_for_each_axis(rng):
+    sd = np.array([0.005, 0.015, 0.045])
+    pilot = find_pilot(Model(3, 2000, tuple(sd))(rng))
+    assert pilot.clutter == 0
+    assert np.all(np.abs(np.log(pilot.scales / sd)) < np.log(1.6))
+
+
+def test_a_sphere_under_noisy_depth_is_no_stack_of_rings(rng):
+    clouds = (Model(3, 1000, (0.03, 0.03, 0.5))(rng) for _ in range(20))
+    rings = [find_ring(cloud, cloud[:0], 0.3) for cloud in clouds]
+    assert sum(map(bool, rings)) <= most_false_alarms(20)
+
+
+def test_a_tilted_circle_under_noisy_depth_is_found(rng):
+    tilt = spatial.transform.Rotation.from_euler("x", 25, degrees=True).as_matrix()
+    circles = (np.c_[models.cap_directions(rng, 1500, 2), np.zeros(1500)] for _ in range(12))
+    rings = [prepare(rng.normal(circle @ tilt, [0.01, 0.01, 0.035])).ring for circle in circles]
+    cosines = np.array([abs(ring.plane.normal @ tilt[2]) if ring else 0 for ring in rings])
+    assert np.sum(cosines < np.cos(np.radians(10))) <= most_false_alarms(12)
 
 
 @pytest.mark.parametrize(("radius", "half_angle"), [(40, 20), (2.5, 180)])

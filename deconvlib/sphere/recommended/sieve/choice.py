@@ -36,7 +36,7 @@ _PROBES = (0, 0, 0), (-10, -1, -0.25), (-10, 1, -0.25), (-10, 0, -0.25)
 
 def sieve_solution(scene: Scene, components: int = MAX_COMPONENTS) -> Solution:
     """Fit in units of the radial scatter, which also centres the prior on the noise's width."""
-    cluttered = max(scene.pilot, scene.pilot.rival or scene.pilot, key=lambda start: start.clutter)
+    cluttered = scene.pilot.with_clutter
     if cluttered is scene.pilot and (clean := cluttered.rival):
         # Doubtful clutter may be a tail of the noise, without which the unit is far too small.
         scene = replace(scene, pilot=clean)
