@@ -184,9 +184,12 @@ def _rescaled(pilot: Pilot, directions: Array, residuals: Array, weights: Array)
     """The next scales. Each residual is shared among the axes by their parts of its variance."""
     scale = pilot.scale_along(directions)
     squares = weights * (residuals / scale) ** 2
+    overall = squares.sum() / (weights.sum() + _TINY)
+    if pilot.scales.size == 2:  # the sieve will judge the axes, and here one would take up a clump
+        return pilot.scales * np.sqrt(overall)
     parts = (directions * pilot.scales / scale[:, None]) ** 2
     usual = np.exp(np.log(pilot.scales).mean())
-    imagined = squares.sum() / (weights.sum() + _TINY) * (usual / pilot.scales) ** 2
+    imagined = overall * (usual / pilot.scales) ** 2
     growth = (squares @ parts + _ALIKE_ROWS * imagined) / (weights @ parts + _ALIKE_ROWS)
     return pilot.scales * np.sqrt(growth)
 

@@ -203,8 +203,8 @@ def scan_and_pole(rng):
     return gaussian(rng, latitudes(rng, np.r_[1, np.full(200, 0.6)]), 0.002)
 
 
-def clump(rng, n=1000):
-    directions = cap_directions(rng, n, 2)
+def clump(rng, n=1000, d=2):
+    directions = cap_directions(rng, n, d)
     directions[: n // 10] = 0.8 * directions[0]
     return gaussian(rng, rng.permutation(directions), 0.03)
 
@@ -229,6 +229,7 @@ TREACHEROUS = {
     "a latitude and the pole": scan_and_pole,
     "12 probes, printed to 5 sd": partial(probes, n=12, steps=5),
     "a tenth in a clump at 0.8": clump,
+    "the same in space": partial(clump, d=3),
 }
 
 

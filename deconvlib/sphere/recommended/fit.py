@@ -126,9 +126,10 @@ def fit_sphere(
 
     # **Check.** A flexible law of the noise chases a shape, so that is taken out and we run again.
     misfit, harm = check_model(scene, solution, readings)
+    if misfit.large:
+        readings["the pilot fit, on which far points pull less"] = [scene.pilot.sphere]
     mended = scene
     if misfit.not_round and solution.method != "geometric":
-        readings["the fit before the shape was taken out"] = [solution.sphere]
         mended = rounded(scene, solution.sphere)
         solution = estimate(mended, solution.method)[0]
     if misfit.uneven and solution.components > 1:

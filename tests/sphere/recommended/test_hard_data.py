@@ -16,7 +16,7 @@ from deconvlib.sphere.recommended.plane import find_ring
 from deconvlib.sphere.recommended.scene import prepare
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.hard_spheres import NOT_SPHERES, SPHERES
-from tests.benchmarks.sphere_families import UNEVEN, band, end_stops, latitudes
+from tests.benchmarks.sphere_families import UNEVEN, band, clump, end_stops, latitudes
 from tests.benchmarks.sphere_models import Model
 from tests.benchmarks.spheres import HIGHER, UNTUNED
 
@@ -262,6 +262,12 @@ def test_a_code_inside_the_sphere_does_no_more_than_one_stray(rng, d, is_rounded
     assert abs(piled.radius - once.radius) < once.radius_se / 2
     assert abs(piled.radius - 100) < 4 * piled.radius_se < 2
     assert not piled.misfit.large
+
+
+def test_the_interval_allows_for_a_clump_inside_a_sphere(rng):
+    low, high = np.transpose([fit_sphere(clump(rng, d=3)).radius_interval() for _ in range(20)])
+    assert np.sum((low < 1) & (high > 1)) >= least_hits(20)
+    assert low.min() > 0.8 and high.max() < 1.2  # and it need not reach as far as the clump
 
 
 def test_a_pile_is_cut_but_a_rest_is_not(rng):
