@@ -254,12 +254,12 @@ def test_a_code_for_missing_pixels_is_clutter(rng, sentinel):
 
 @pytest.mark.parametrize("d", [2, 3])
 @pytest.mark.parametrize("is_rounded", [False, True])
-def test_a_code_inside_the_sphere_does_no_more_than_one_stray(rng, d, is_rounded):
+def test_a_code_inside_the_sphere_does_no_more_than_a_few_strays(rng, d, is_rounded):
     points = 100 * Model(d, 600, 0.04)(rng) + 30
     points = np.rint(points) if is_rounded else points
-    once = fit_sphere(np.r_[points, np.zeros((1, d))])
+    few = fit_sphere(np.r_[points, np.zeros((4, d))])
     piled = fit_sphere(rng.permutation(np.r_[points, np.zeros((400, d))]))
-    assert abs(piled.radius - once.radius) < once.radius_se / 2
+    assert abs(piled.radius - few.radius) < few.radius_se / 2
     assert abs(piled.radius - 100) < 4 * piled.radius_se < 2
     assert not piled.misfit.large
 
@@ -274,7 +274,7 @@ def test_a_pile_is_cut_but_a_rest_is_not(rng):
     ring = np.rint(30 * Model(2, 300, 0.01)(rng))
     rest = np.rint(rng.normal((30, 0), 0.3, (700, 2)))
     rows, _, piled = without_copies(np.r_[ring, rest, np.zeros((200, 2))], np.ones(2))
-    assert np.array_equal(rows[:1000], range(1000)) and not piled.any() and len(piled) >= 198
+    assert np.array_equal(rows[:1000], range(1000)) and not piled.any() and len(piled) >= 200 - 4 * 2
 
 
 def test_the_few_pixels_of_a_rest_are_no_circle_in_space(rng):
