@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import spatial
 
 from deconvlib._arrays import Array
-from deconvlib.sphere.points import lengths, row_keys
+from deconvlib.sphere.points import lengths
 
 # A pile counts so many times as often as the usual row, as a row might in a bootstrap.
 _MOST_COPIES = 4
@@ -21,8 +21,9 @@ _MOST_COPIES = 4
 
 def without_copies(z: Array, pixel: Array) -> tuple[Array, Array, Array]:
     """Which rows take part, their weights, and the surplus of the piles."""
-    which = pd.factorize(row_keys(z))[0]
-    earlier = pd.Series(which).groupby(which).cumcount().to_numpy()
+    equal = pd.DataFrame(z).groupby(list(range(z.shape[1])), sort=False)
+    which = equal.ngroup().to_numpy()
+    earlier = equal.cumcount().to_numpy()
     first = np.flatnonzero(earlier == 0)
     counts = np.bincount(which)
     most = int(_MOST_COPIES * np.median(counts))

@@ -270,11 +270,21 @@ def test_the_interval_allows_for_a_clump_inside_a_sphere(rng):
     assert low.min() > 0.8 and high.max() < 1.2  # and it need not reach as far as the clump
 
 
+@pytest.mark.parametrize("d", [4, 5, 10])
+def test_equal_rows_are_found_wherever_they_stand(rng, d):
+    for size in range(50, 66):  # a matrix product may round its last few rows in another way
+        points = np.asfortranarray(rng.normal(size=(size, d)))
+        points[20:] = points[0]
+        rows, _, piled = without_copies(points, np.zeros(d))
+        assert rows.size == 20 and len(piled) == size - 19 - 4
+
+
 def test_a_pile_is_cut_but_a_rest_is_not(rng):
     ring = np.rint(30 * Model(2, 300, 0.01)(rng))
     rest = np.rint(rng.normal((30, 0), 0.3, (700, 2)))
     rows, _, piled = without_copies(np.r_[ring, rest, np.zeros((200, 2))], np.ones(2))
-    assert np.array_equal(rows[:1000], range(1000)) and not piled.any() and len(piled) >= 200 - 4 * 2
+    assert np.array_equal(rows[:1000], range(1000))
+    assert not piled.any() and len(piled) >= 200 - 4 * 2
 
 
 def test_the_few_pixels_of_a_rest_are_no_circle_in_space(rng):
