@@ -5,10 +5,12 @@ A point at the distance $r$ from the centre, in the direction $s$, is given the 
 $$(1 - \pi)\,\frac{t_s(r - R)\,f(s)}{r^{d-1}} + \frac\pi{\text{volume}}.$$
 
 Here $t_s$ is Student's law, with the squared scale $\sum_j \sigma_j^2 s_j^2$, so that neither a
-heavy tail nor one noisy axis is taken for clutter. $f$ mixes the even law with a von Mises-Fisher
-one, so that clutter far from a cap is known for what it is even if it lies on the cap's sphere. The
-clutter is spread over the box that holds the points. Even a model with no clutter allows for a
-trace of it, so that wild points do not drag it.
+heavy tail nor one noisy axis is taken for clutter. On a circle the two $\sigma_j$ are kept equal:
+one of them could take up a clump of strays, and the sieve will judge the axes anyway.
+
+$f$ mixes the even law with a von Mises-Fisher one, so that clutter far from a cap is known for what
+it is even if it lies on the cap's sphere. The clutter is spread over the box that holds the points.
+Even a model with no clutter allows for a trace of it, so that wild points do not drag it.
 """
 
 import math
@@ -185,7 +187,7 @@ def _rescaled(pilot: Pilot, directions: Array, residuals: Array, weights: Array)
     scale = pilot.scale_along(directions)
     squares = weights * (residuals / scale) ** 2
     overall = squares.sum() / (weights.sum() + _TINY)
-    if pilot.scales.size == 2:  # the sieve will judge the axes, and here one would take up a clump
+    if pilot.scales.size == 2:
         return pilot.scales * np.sqrt(overall)
     parts = (directions * pilot.scales / scale[:, None]) ** 2
     usual = np.exp(np.log(pilot.scales).mean())

@@ -17,6 +17,7 @@ from deconvlib.sphere.points import lengths
 
 # A pile counts so many times as often as the usual row, as a row might in a bootstrap.
 _MOST_COPIES = 4
+_BESIDE = 1.5  # diagonals of a pixel, which is safely more than the way to any that touches it
 
 
 def without_copies(z: Array, pixel: Array) -> tuple[Array, Array, Array]:
@@ -30,7 +31,7 @@ def without_copies(z: Array, pixel: Array) -> tuple[Array, Array, Array]:
     common = np.flatnonzero(counts > most)
     if common.size:
         gaps = spatial.KDTree(z[first]).query(z[first[common]], 2)[0][:, 1]
-        is_apart = gaps > 1.5 * lengths(pixel)  # noise would also reach a pixel beside it
+        is_apart = gaps > _BESIDE * lengths(pixel)  # noise would also reach a pixel beside it
         counts[common[is_apart]] = most
     is_piled = earlier >= counts[which]
     if pixel.all():
