@@ -5,6 +5,7 @@ quite different: a flat, a mere blob, a circle in space, or a second sphere in t
 such *reading* is a reason with its spheres, and the intervals stretch to take them in.
 """
 
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -16,6 +17,7 @@ from deconvlib.sphere.evidence import CHANCE, regress, tamed
 from deconvlib.sphere.mixture import FARTHEST
 from deconvlib.sphere.pilot import MAX_POINTS, find_pilot
 from deconvlib.sphere.points import distinct, lengths, unit_vectors
+from deconvlib.sphere.recommended.geometric import geometric_solution
 from deconvlib.sphere.recommended.scene import Scene
 
 Readings: TypeAlias = dict[str, list[Sphere]]
@@ -50,7 +52,8 @@ def other_readings(scene: Scene, method: str) -> Readings:
     if (ring := scene.ring) and ring.circle and not ring.certain:
         readings[ring.why] = [ring.circle]
     if scene.pilot.rival and method == "geometric":  # the others judge strays for themselves
-        readings["the points leave open which are clutter"] = [scene.pilot.rival.sphere]
+        other = geometric_solution(replace(scene, pilot=scene.pilot.rival))
+        readings["the points leave open which are clutter"] = [other.sphere]
     if second := _second_sphere(scene):
         readings[SECOND] = [second]
     return readings
