@@ -6,7 +6,7 @@ keep it from taking repeats for detail. The error comes from leaving out one uni
 """
 
 import numpy as np
-from scipy import special, stats
+from scipy import fft, special, stats
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
@@ -20,18 +20,29 @@ _MAX_PAIRS = 2500
 def find_units(z: Array, pilot: Pilot, groups: Array | None) -> tuple[Array | None, Array | float]:
     """Each row's unit, or None if all are independent, and how many such rows it is worth."""
     n = len(z)
-    if groups is None and (n < 3 * _STRETCHES or not _neighbours_agree(z, pilot)):
+    if groups is not None:
+        # Taking a shape out of groups would take much of what each of them shares along with it.
+        return groups, _worth_in_groups(_pulls(z, pilot, shapeless=False), groups)
+    if n < 3 * _STRETCHES or not _neighbours_agree(z, pilot):
         return None, 1.0
-    units = np.arange(n) * _STRETCHES // n if groups is None else groups
-    sizes = np.bincount(units)
-    # Taking a shape out of groups would take much of what each of them shares along with it.
-    pulls = _pulls(z, pilot, shapeless=groups is None)
+    return np.arange(n) * _STRETCHES // n, _worth_in_log(_pulls(z, pilot, shapeless=True))
+
+
+def _worth_in_groups(pulls: Array, groups: Array) -> Array:
+    r"""By {prf:ref}`nuclear-pore-repeats`, a row among $m$ is worth $1/(1 + (m - 1)\rho)$."""
+    sizes = np.bincount(groups)
     squares = np.sum(pulls**2) + 1e-300
-    pairs = sum(np.sum(np.bincount(units, pull) ** 2) for pull in pulls.T) - squares
-    correlation = np.clip(pairs / max(sizes @ (sizes - 1.0), 1) * n / squares, 0, 1)
-    # By {prf:ref}`nuclear-pore-repeats`, a row in a unit of $m$ is worth $1/(1 + (m - 1)\rho)$.
-    size = n / _STRETCHES if groups is None else sizes[units]
-    return units, 1 / (1 + (size - 1) * correlation)
+    pairs = sum(np.sum(np.bincount(groups, pull) ** 2) for pull in pulls.T) - squares
+    correlation = np.clip(pairs / max(sizes @ (sizes - 1.0), 1) * len(pulls) / squares, 0, 1)
+    return 1 / (1 + (sizes[groups] - 1) * correlation)
+
+
+def _worth_in_log(pulls: Array) -> float:
+    r"""A row is worth $1/(1 + 2\sum_k \rho_k)$, over the lags $k$ until the correlation dies."""
+    power = np.abs(fft.rfft(pulls, 2 * fft.next_fast_len(len(pulls)), axis=0)) ** 2
+    covariances = fft.irfft(power.sum(axis=1))
+    lasting = covariances[1 : np.argmax(covariances <= 0)]
+    return 1 / (1 + 2 * lasting.sum() / covariances[0])
 
 
 def _pulls(z: Array, pilot: Pilot, shapeless: bool) -> Array:
