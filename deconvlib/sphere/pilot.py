@@ -52,6 +52,7 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
     distance = lengths(z - np.median(z, axis=0))
     far = distance > WILD * np.median(distance)
     bulk = z[in_bulk(z) & ~far]
+    bulk = bulk if len(bulk) > d else z  # fewer would fix no sphere
     start = bounded(least_squares_sphere(bulk, hyper_sphere(bulk)), bulk)
     # Many points of a lattice lie exactly on one sphere, by arithmetic alone.
     least = max(rounding / np.sqrt(12), LEAST_SCALE)
@@ -60,8 +61,8 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
     skipped = n // _POINTS_PER_SKIP
     box = np.array([ends[skipped], ends[-1 - skipped] + LEAST_SCALE])
     if n < _POINTS_PER_PARAMETER * (d + 1):
-        scales = np.full(d, max(start.residuals(bulk).std(), least))
-        return Pilot(start, scales, 0, box, np.zeros(d))
+        scale = np.sqrt(np.mean(start.residuals(bulk) ** 2))
+        return Pilot(start, np.full(d, max(scale, least)), 0, box, np.zeros(d))
 
     # **With no clutter.** The bulk may be just one spot of the sphere, where a sensor rested, so we
     # also start from all the rows.
@@ -86,7 +87,8 @@ def find_pilot(z: Array, *, repeats: float = 1, rounding: float = 0) -> Pilot:
         # A few points of the clutter may prop up a wrong sphere from its far side.
         fits += [fit(sphere, cluttered=True, cap=True) for sphere in (best.sphere, core)]
         plain = max(plain, fit(plain.sphere, cluttered=False, cap=True), key=_SCORE)
-    best = max((fit for fit in fits if fit.clutter < MAX_CLUTTER), key=_SCORE, default=plain)
+    viable = (fit for fit in fits if fit.clutter < MAX_CLUTTER and len(fit.inliers(z)) > d)
+    best = max(viable, key=_SCORE, default=plain)
     if best is not fits[0] and _holds_the_strays(fits[0], best, z, repeats):
         plain, best = whole, fits[0]
     return _chosen(plain, best, z, repeats)

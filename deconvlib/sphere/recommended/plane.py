@@ -124,7 +124,8 @@ def find_ring(inliers: Array, strays: Array, scatter: float) -> SpaceRing | None
         sphere = hyper_sphere(rows)
         shell = np.abs(sphere.residuals(points)) // (_OFF_PLANE * scatter)
         votes = np.sum(shell[off] == 0) - np.sum(shell[off] == 1)  # clutter fills both alike
-        if 5 * votes > np.sum(off) + 3 and _heights_tell(plane, points[shell == 0])[0]:
+        on = points[shell == 0]
+        if 5 * votes > np.sum(off) + 3 and len(on) >= 7 and _heights_tell(plane, on)[0]:
             why = "most points lie on a circle in space"
             circle = ring.circle if votes < 3 else None  # two might agree by chance
             return SpaceRing(ring.plane, circle, False, why, sphere=sphere)
