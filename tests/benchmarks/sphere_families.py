@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from deconvlib.sphere.harmonics import on_circle
+from deconvlib.sphere.points import unit_vectors
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.sphere_models import LAWS, Model, cap_directions, rotation
 
@@ -153,6 +154,40 @@ def cluttered(rng):
     return points
 
 
+def slices(rng, exact, d=None):
+    """The last axis is coarse: rounded as in a stack of images, or `exact` as in a scan by rows."""
+    d = d or rng.choice([2, 3])
+    step = between(rng, 0.1, 0.5)
+    origin = rng.random()
+    directions = cap_directions(rng, size(rng, 200, 2000), d)
+    points = noisy(rng, directions, 0.005, 0.05)
+    heights = step * (np.rint(points[:, -1] / step + origin) - origin)
+    if not exact:
+        return np.c_[points[:, :-1], heights]
+    widths = np.sqrt(np.abs(1 - heights**2))[:, None]
+    across = (points - directions)[:, :-1] + widths * unit_vectors(directions[:, :-1])
+    return np.c_[across, heights][np.abs(heights) < 1]
+
+
+def repeated_probes(rng, d=None):
+    """A few spots, each measured many times under noise that differs between the axes."""
+    d = d or rng.choice([2, 3])
+    places = cap_directions(rng, rng.integers(d + 3, 14), d)
+    sd = between(rng, 0.002, 0.03) * np.geomspace(1, between(rng, 0.05, 0.5), d)
+    return gaussian(rng, np.tile(places, (rng.integers(10, 60), 1)), sd)
+
+
+def mesh(rng):
+    """The vertices of a globe's grid, with no noise but that of printing or of single precision."""
+    around = np.linspace(0, TURN, rng.integers(6, 64), endpoint=False)
+    down = np.linspace(0, np.pi, rng.integers(5, 32))[1:-1, None]
+    across = (np.sin(down)[..., None] * on_circle(around)).reshape(-1, 2)
+    radius = between(rng, 0.5, 50)
+    points = radius * np.c_[across, np.cos(down).repeat(around.size)]
+    written = points.round(rng.integers(2, 7)) if rng.random() < 0.5 else points.astype("float32")
+    return written.astype(float) / radius
+
+
 FAMILIES = {
     "lopsided rings": lopsided_ring,
     "lopsided spheres": lopsided_sphere,
@@ -167,6 +202,10 @@ FAMILIES = {
     "heavy noise, d = 3": partial(whole, d=[3], sd=(0.2, 0.35), sizes=(300, 1500)),
     "pixels": rounded,
     "even probes, rounded": probes,
+    "one coarse axis, rounded": partial(slices, exact=False),
+    "one coarse axis, exact": partial(slices, exact=True),
+    "a mesh's vertices": mesh,
+    "repeated probes": repeated_probes,
     "caps, light noise": partial(cap, half_angles=(30, 90), sd=(0.003, 0.02)),
     "caps, heavy noise": partial(cap, half_angles=(50, 90), sd=(0.06, 0.15)),
     "a cap and a few points": cap_and_a_few,

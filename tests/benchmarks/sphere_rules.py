@@ -17,6 +17,7 @@ import pandas as pd
 
 import deconvlib as dl
 from deconvlib.montecarlo import side_by_side
+from deconvlib.sphere.evidence import shape_basis
 from deconvlib.sphere.recommended.sieve.choice import _started as started
 from deconvlib.sphere.recommended.sieve.choice import sieve_solution
 from tests.benchmarks import sphere_families as families
@@ -71,6 +72,11 @@ def small_and_large(rng):
 
 def close_rings(rng):
     return Model(2, 1200, 0.02)(rng) * rng.choice([0.92, 1.08], (1200, 1))
+
+
+def every_shape(scene, sphere):
+    degrees = shape_basis(sphere.jacobian(scene.inliers)[:, 1:])[1]
+    return np.eye(degrees.size)
 
 
 VALID = {
@@ -196,7 +202,7 @@ RULES = {
     "pilot._halo_score": (lambda *_: -np.inf, "few atoms"),
     "pilot._shapeless_score": (lambda *_: -np.inf, "blob, heavy ring"),
     "mixture.gain_on_clusters": (lambda *_: 0, "poses in clutter"),
-    "misfit._steepness": (lambda *_: 0, "six poses"),
+    "misfit._smooth_shapes": (every_shape, "six poses"),
     "mixture._occam": (lambda *_: 0, "few points, few in clutter"),
     "plane._thick_ring": (lambda *_: None, "tilted stack"),
     "geometric._rounding_variance": (lambda *_: 0, "probes"),

@@ -6,6 +6,7 @@ from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere, least_squares_sphere
 from deconvlib.sphere.evidence import regress
 from deconvlib.sphere.mixture import bounded
+from deconvlib.sphere.points import lengths, unit_vectors
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.solution import Solution
 
@@ -60,7 +61,7 @@ def geometric_solution(scene: Scene, *, plain: bool = False) -> Solution:
     # Noise that is not round also slides the points along, for as much again. The lever on the
     # radius is 1 for a whole sphere, where only the series' next term is in doubt.
     doubt = bias**2 * (plain / 2 + 2 * (1 - 1 / lever[0, 0]) + (2 * share) ** 2) * lever
-    doubt += _rounding_variance(z - sphere.center, scene.rounding, variance) * lever
+    doubt += _rounding_variance(scene.inliers - sphere.center, scene.rounding, variance) * lever
     if not plain:
         # Each point may be clutter after all. Without it the sphere would move, and be less sure.
         moves = (weights / (1 - leverage)) ** 2 * squares
@@ -72,14 +73,17 @@ def geometric_solution(scene: Scene, *, plain: bool = False) -> Solution:
     return Solution("geometric", sphere, sampling, doubt, spare, noise_sd, 0 if plain else None)
 
 
-def _rounding_variance(offsets: Array, step: float, variance: float) -> float:
+def _rounding_variance(offsets: Array, steps: Array, variance: float) -> float:
     r"""The part of the rounding that does not average out, since a regular design repeats it.
 
-    Coordinates of one size share their error. Noise of variance $\sigma^2$ shakes it loose, and
-    leaves the share $e^{-4\pi^2\sigma^2/\text{step}^2}$ of its variance.
+    Coordinates of one size share their error, and pull together on the radius. Noise of variance
+    $\sigma^2$ shakes that error loose, and leaves the share $e^{-4\pi^2\sigma^2/\text{step}^2}$ of
+    its variance.
     """
-    if not step:
-        return 0.0
-    sizes = np.unique(np.rint(np.abs(offsets) / step)).size
-    noise = max(variance / step**2 - 1 / 12, 0)
-    return step**2 / 12 * np.exp(-4 * np.pi**2 * noise) / sizes
+    pulls = np.abs(unit_vectors(offsets)) * steps / len(offsets)
+    sizes = np.unique(np.rint(np.abs(offsets) / steps), return_inverse=True)[1]
+    together = np.bincount(sizes.ravel(), pulls.ravel())
+    # So few errors may by chance have a mean square well above $1/12$, and that is no noise.
+    by_chance = 2 * lengths(together) / together.sum()
+    noise = max(variance / steps.max() ** 2 - (1 + by_chance) / 12, 0)
+    return together @ together / 12 * np.exp(-4 * np.pi**2 * noise)

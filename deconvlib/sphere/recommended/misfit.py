@@ -10,7 +10,6 @@ as it exceeds chance, that slip, and a slight size that is let pass.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -85,8 +84,8 @@ def check_model(
     several = SECOND in readings or bool(scene.ring and scene.ring.tube)
     jacobian = sphere.jacobian(z)
     s = jacobian[:, 1:]
-    basis, degree = shape_basis(s)
-    if not basis.size:
+    harmonic, degree = shape_basis(s)
+    if not harmonic.size:
         scatter = scene.scatter / sphere.radius
         return Misfit(np.nan, np.nan, scatter, False, False, unresolved, several), 0
     # All rows weigh alike here. They are a subsample, in which fewer of them share a unit.
@@ -97,7 +96,7 @@ def check_model(
     # **The mean** must not vary with $s$, beyond what a change of sphere can take up.
     residuals = tamed(sphere.residuals(z))
     sphere_part, to_sphere, sphere_rank = regress(jacobian, residuals)
-    trend, _, rank = regress(basis, residuals)
+    trend, _, rank = regress(np.c_[jacobian, harmonic @ _smooth_shapes(scene, sphere)], residuals)
     sd = max(math.sqrt(np.sum((residuals - trend) ** 2) / (n - rank)), 1e-12)
     extra = max(rank - sphere_rank, 1)
     explained = float(np.mean((trend - sphere_part) ** 2))
@@ -107,13 +106,9 @@ def check_model(
     claimed = np.sqrt(np.mean(s**2 @ solution.noise_sd**2))
     widest = solution.noise_sd.max() * min(sd / claimed, 1)
     blur = widest / scene.breadths[1]
-    lattice = scene.rounding / np.sqrt(12)  # is no independent noise, and has a shape of its own
+    # Rounding is no independent noise, and has a shape of its own.
+    lattice = np.sqrt(np.mean(s**2 @ scene.rounding**2) / 12)
     slip = blur * widest + lattice
-    if explained > by_chance:
-        # Within a tight cluster the noise sets the direction too, and so draws a false shape. That
-        # is steeper than a harmonic is on a whole sphere, where the steepness is about the degree.
-        excess = _steepness(s, _shape(sphere, z)) - degree.max()
-        slip += widest**2 * max(excess, 0) / sphere.radius
     not_round = explained > by_chance + (slip + _SLIGHT_SHAPE * sd) ** 2
     sure_shape = max(explained - (math.sqrt(by_chance) + slip) ** 2, 0)
 
@@ -145,7 +140,7 @@ def check_model(
 
     # An ellipse is partly seen in the residuals, and partly taken up by the sphere. If each pattern
     # of the seen part is as likely, its size gives the covariance of the other.
-    ellipses = basis[:, degree == 2]
+    ellipses = harmonic[:, degree == 2]
     taken_up = to_sphere @ ellipses
     seen = ellipses - jacobian @ taken_up
     patterns = np.linalg.pinv(seen.T @ seen / n, hermitian=True) / seen.shape[1]
@@ -161,26 +156,40 @@ def check_model(
 
 def rounded(scene: Scene, sphere: Sphere) -> Scene:
     """The scene with each row moved along its radius, by the shape that no sphere can take up."""
-    s = unit_vectors(scene.z - sphere.center)
-    z = scene.z - _shape(sphere, scene.inliers)(s)[:, None] * s
-    return replace(scene, z=z, pixel=0 * scene.pixel)
-
-
-def _shape(sphere: Sphere, z: Array) -> Callable[[Array], Array]:
-    """That shape, as a function of the direction."""
-    jacobian = sphere.jacobian(z)
-    residuals = tamed(sphere.residuals(z))
+    jacobian = sphere.jacobian(scene.inliers)
+    residuals = tamed(sphere.residuals(scene.inliers))
     residuals -= regress(jacobian, residuals)[0]
-    basis, degree = shape_basis(jacobian[:, 1:])
-    terms = regress(basis, residuals)[1] @ residuals
-    return lambda s: np.clip(harmonics(s, degree.max()) @ terms, residuals.min(), residuals.max())
+    harmonic, degree = shape_basis(jacobian[:, 1:])
+    shapes = _smooth_shapes(scene, sphere)
+    terms = shapes @ (regress(harmonic @ shapes, residuals)[1] @ residuals)
+    s = unit_vectors(scene.z - sphere.center)
+    heights = np.clip(harmonics(s, degree.max()) @ terms, residuals.min(), residuals.max())
+    return replace(scene, z=scene.z - heights[:, None] * s, steps=0 * scene.steps)
 
 
-def _steepness(s: Array, shape: Callable[[Array], Array]) -> float:
-    """The root mean square of a shape's slope, over that of its height."""
-    heights = shape(s)
-    rises = [shape(unit_vectors(s + step)) - heights for step in NUDGE * np.eye(s.shape[1])]
-    return float(np.linalg.norm(rises) / NUDGE / (np.linalg.norm(heights) + 1e-300))
+def _smooth_shapes(scene: Scene, sphere: Sphere) -> Array:
+    """The departures from a sphere that the points can show, as columns of harmonics' coefficients.
+
+    Within a tight cluster the noise sets the direction too, and so draws a false shape. That is as
+    high as the noise times the shape's change across the noise. So we leave out any shape that is
+    steep enough for this to count.
+    """
+    s = unit_vectors(scene.inliers[:MAX_POINTS] - sphere.center)
+    n, d = s.shape
+    harmonic, degree = shape_basis(s)
+    order = degree.max()
+    # Take from each harmonic what a sphere can mimic, and make the rests orthonormal.
+    shapes = np.eye(degree.size)[:, degree > 1]
+    shapes[degree < 2] = -regress(harmonic[:, degree < 2], s)[1] @ harmonic[:, degree > 1]
+    _, heights, axes = np.linalg.svd(harmonic @ shapes, full_matrices=False)
+    shapes = shapes @ axes.T / np.maximum(heights, 1e-10)
+    # Each row shows the slopes along one axis.
+    nudged = unit_vectors(s + NUDGE * np.resize(np.eye(d), (n, d)))
+    slopes = (harmonics(nudged, order) - harmonic) @ shapes / NUDGE
+    squares, turn = np.linalg.eigh(d * slopes.T @ slopes)
+    usual = np.sqrt(order * (order + d - 2))  # on a whole sphere
+    steepest = usual + _SLIGHT_SHAPE * sphere.radius / scene.scatter
+    return shapes @ turn[:, squares < steepest**2]
 
 
 def _terms(

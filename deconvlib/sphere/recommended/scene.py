@@ -15,13 +15,22 @@ from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import is_one_sided, tamed
 from deconvlib.sphere.mixture import Pilot
 from deconvlib.sphere.pilot import MAX_POINTS, find_pilot
-from deconvlib.sphere.points import Cloud, distinct, lengths, shuffled_rows, standardise, subsample
+from deconvlib.sphere.points import (
+    Cloud,
+    distinct,
+    lengths,
+    shuffled_rows,
+    standardise,
+    subsample,
+    unit_vectors,
+)
 from deconvlib.sphere.recommended.copies import without_copies
 from deconvlib.sphere.recommended.dependence import find_units
 from deconvlib.sphere.recommended.plane import Plane, SpaceRing, exact_plane, find_ring
 
 _FEW = 10_000  # rows, which are enough for every decision
 _BLOCK = 2**14  # rows, which stay in the processor's cache
+_FINEST = 1e-6  # step that can be found; below it, Euclid's algorithm loses its digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +39,8 @@ class Scene:
 
     `piled` are the copies that do not count, and `few` indexes a shuffled subsample of z. `cloud`
     has every row of the input, in the coordinates of `plane` if there is one. `pixel` is the step
-    of a lattice that each coordinate fills, or 0, and `rounding` that of the last digit. `ring` is
-    a circle in space that they are, or may be.
+    of a lattice that each coordinate fills, or 0, and `steps` has that or its last digit's. `ring`
+    is a circle in space that they are, or may be.
     """
 
     z: Array
@@ -42,7 +51,7 @@ class Scene:
     pilot: Pilot
     cloud: Cloud
     pixel: Array
-    rounding: float
+    steps: Array
     plane: Plane | None = None
     in_plane: Array | bool = True
     ring: SpaceRing | None = None
@@ -87,6 +96,21 @@ class Scene:
         n, d = self.inliers.shape
         residuals = tamed(self.pilot.sphere.residuals(self.inliers))
         return max(math.sqrt(residuals.var() * n / max(n - d - 1, 1)), 1e-12)
+
+    @cached_property
+    def rounding(self) -> Array:
+        """The step to which each coordinate was rounded.
+
+        An axis that is coarser than another may be exact instead, as the rows of a scan are. We
+        take it so if rounding along it would alone give twice the scatter that there is.
+        """
+        directions = unit_vectors(self.inliers - self.pilot.sphere.center)
+        due = self.steps * np.sqrt(np.mean(directions**2, axis=0) / 12)
+        is_exact = (self.steps > 2 * self.steps.min()) & (due > 2 * self.scatter)
+        # Noise that is finer than any step we can find may be all rounding, as in single precision.
+        # The fit takes up a part of that, so we allow for twice the step that the scatter shows.
+        unseen = min(_FINEST, 2 * np.sqrt(12) * self.scatter)
+        return np.maximum(np.where(is_exact, self.steps.min(), self.steps), unseen)
 
     @cached_property
     def spread(self) -> float:
@@ -162,9 +186,10 @@ def _scene(y: Array, groups: Array | None, in_plane: Array | bool, every_row: bo
     cloud = replace(frame, z=columns.T)
     z = cloud.z[kept]
     weights = np.ones(len(z))
-    pixel = _pixel(z[few])
+    pixel = _shared(z[few], [lattice_step(x, 1e-9) * (np.unique(x).size > 4) for x in z[few].T])
     piled = z[:0]
-    if not every_row and without_copies(z[few], pixel)[0].size < len(few):
+    has_ties = np.unique(z[few, 0]).size < len(few)
+    if has_ties and not every_row and without_copies(z[few], pixel)[0].size < len(few):
         rows, weights, piled = without_copies(z, pixel)
         kept = np.arange(len(y))[kept][rows]
         z = cloud.z[kept]
@@ -173,16 +198,16 @@ def _scene(y: Array, groups: Array | None, in_plane: Array | bool, every_row: bo
     few = few[lengths(z[few]).round(9).argsort(kind="stable")]
     few = np.random.default_rng(0).permutation(few)
     sample = z[few]
-    rounding = pixel.min() or min(_last_digit(column) for column in sample.T)
+    steps = _shared(sample, [p or _last_digit(x) for p, x in zip(pixel, sample.T, strict=True)])
     repeats = 1 if groups is None else max(min(len(y), MAX_POINTS) / (groups.max() + 1), 1)
-    pilot = find_pilot(sample, repeats=repeats, rounding=rounding)
+    pilot = find_pilot(sample, repeats=repeats, rounding=steps.min())
     groups = None if groups is None else groups[kept]
-    return Scene(z, groups, weights, piled, few, pilot, cloud, pixel, rounding)
+    return Scene(z, groups, weights, piled, few, pilot, cloud, pixel, steps)
 
 
-def _pixel(z: Array) -> Array:
+def _shared(z: Array, found: list[float]) -> Array:
     """The step along each axis. One with too few values to show its own may share another's."""
-    steps = np.array([lattice_step(x, 1e-9) * (np.unique(x).size > 4) for x in z.T])
+    steps = np.array(found)
     if not steps.any():
         return steps
     counts = (z - z[0]) / steps.max()
@@ -196,9 +221,9 @@ def _last_digit(column: Array) -> float:
     gaps = np.sort(gaps[gaps > 1e-9])[:8]
     step = 0.0
     for gap in gaps:
-        while gap > 1e-7:
+        while gap > _FINEST / 10:
             step, gap = gap, abs(math.remainder(step, gap))
-        if step < 1e-6:
+        if step < _FINEST:
             return 0.0
         step = gaps[0] / max(round(gaps[0] / step), 1)  # sheds the errors of the remainders
     return step

@@ -49,7 +49,7 @@ def sieve_solution(scene: Scene, components: int = MAX_COMPONENTS) -> Solution:
     points *= signs / unit
     # A tail outside the box would get the clutter's density for free.
     area = np.prod(np.ptp(np.r_[cluttered.box, scene.inliers], axis=0) / unit)
-    sample = binned(Sample(points, scene.weights, area, scene.pixel / unit), scene.few, inliers)
+    sample = binned(Sample(points, scene.weights, area, scene.rounding / unit), scene.few, inliers)
 
     # **Choose** between a circle and an arc, whose two ends have their price. Then grow.
     arcs = _likely_arcs(inliers)

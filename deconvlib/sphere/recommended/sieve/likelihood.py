@@ -91,7 +91,7 @@ def _nodes_in_reach(ring: Ring, around: Array, nodes: int, reach: float) -> Arra
 @compiled
 def _component(x: float, sd: float, pixel: float) -> tuple[float, float, float]:
     """A centred normal density averaged over a pixel, and its slopes in the mean and log sd."""
-    if pixel == 0:
+    if pixel < sd / 1000:  # it then changes nothing, and the differences below would lose digits
         height = np.exp(-((x / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
         return height, height * x / sd**2, height * ((x / sd) ** 2 - 1)
     near, far = (abs(x) - pixel / 2) / sd, (abs(x) + pixel / 2) / sd
