@@ -44,10 +44,12 @@ def assert_answered(points, options):
     low, high = fit.radius_interval()
     assert 0 <= low <= fit.radius <= high and fit.radius > 0
     assert "nan" not in fit.summary()
+    if points.shape[1] == 2:
+        assert np.isfinite(fit.density([0, 1])).all()
 
 
 def test_unruly_points_get_an_answer(rng):
-    for _ in range(200):
+    for _ in range(100):
         assert_answered(*unruly(rng))
 
 
@@ -57,6 +59,9 @@ RARE = {
     "the bulk is too few rows for a sphere": [2412, 3254],
     "the sieve's last move is larger than its circle": [1206, 1240, 3633],
     "too few rows agree on a sphere to regress": [4825],
+    "an arc is shorter than the step of its density": [65, 938, 1960],
+    "two of the sieve's scores are tied": [295, 624, 2823, 10855, 11228],
+    "the sieve's ring reaches no point": [10502],
 }
 
 

@@ -40,6 +40,13 @@ def evaluated(ring: Ring, sample: Sample, nodes: int) -> RingFit:
     return RingFit(ring, value - pull @ ring.values / 2, gradient, each)
 
 
+def outer_product(each: Array, sample: Sample, ridge: Array) -> Array:
+    """That of `each` point's scores, with the prior's precision. It always has an inverse."""
+    outer = each.T * sample.weights @ each
+    # Points at just one end of an arc tie two scores together, which may be far above the ridge.
+    return outer + np.diag(ridge + 1e-12 * np.diag(outer))
+
+
 def maximise(ring: Ring, sample: Sample, *, steps: int = 20, final: bool = False) -> RingFit:
     """Climb from `ring`: closely if the fit is `final`, and else just enough to compare models."""
     tolerance = _CLOSE if final else _ROUGH * sample.excess
@@ -51,7 +58,7 @@ def maximise(ring: Ring, sample: Sample, *, steps: int = 20, final: bool = False
             nodes = int(1.1 * needed)  # with slack, since a change of rule costs an evaluation
             fit = evaluated(fit.ring, sample, nodes)
         if step % _RESTART == 0:
-            curvature = fit.scores.T * sample.weights @ fit.scores + np.diag(ring.ridge[ring.free])
+            curvature = outer_product(fit.scores, sample, ring.ridge[ring.free])
         move = np.linalg.solve(curvature, fit.gradient)
         # On a ridge the quadratic keeps promising a gain that never comes.
         if min(fit.gradient @ move / 2, fit.value - heights[step]) < tolerance:

@@ -16,7 +16,7 @@ from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import price, regress, tamed
 from deconvlib.sphere.points import unit_vectors
 from deconvlib.sphere.recommended.scene import Scene
-from deconvlib.sphere.recommended.sieve.ascent import RingFit, maximise
+from deconvlib.sphere.recommended.sieve.ascent import RingFit, maximise, outer_product
 from deconvlib.sphere.recommended.sieve.binning import Sample, binned
 from deconvlib.sphere.recommended.sieve.errors import ring_errors
 from deconvlib.sphere.recommended.sieve.likelihood import scores
@@ -142,7 +142,7 @@ class ScoreTests:
     def __init__(self, ring: Ring, sample: Sample) -> None:
         each = scores(ring, sample, ring.nodes_needed(sample.floor), ring.free | True)[1]
         ridge = ring.ridge * ring.free + 1e-12
-        self._information = each.T * sample.weights @ each + np.diag(ridge)
+        self._information = outer_product(each, sample, ridge)
         self._gradient = sample.weights @ each - ridge * ring.values
         self._excess = sample.excess
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from deconvlib._arrays import Array
-from deconvlib.sphere.recommended.sieve.ascent import evaluated
+from deconvlib.sphere.recommended.sieve.ascent import evaluated, outer_product
 from deconvlib.sphere.recommended.sieve.binning import Sample
 from deconvlib.sphere.recommended.sieve.ring import RADIUS, SERIES, STRETCH, TERMS, Ring
 
@@ -33,8 +33,7 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     top = evaluated(ring, sample, nodes)
 
     # In these directions the outer product, with the prior, is the identity.
-    outer = top.scores.T * sample.weights @ top.scores + np.diag(ridge)
-    axes = np.linalg.inv(np.linalg.cholesky(outer))
+    axes = np.linalg.inv(np.linalg.cholesky(outer_product(top.scores, sample, ridge)))
     steps = _STEP * axes @ np.eye(ring.free.size)[ring.free]
     rings = (replace(ring, values=ring.values + step) for step in steps)
     beside = [evaluated(each, sample, nodes).gradient for each in rings]
@@ -49,7 +48,7 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     rows = sample.rows or sample  # binning blurs the points, but nothing in that is random
     pulls = evaluated(ring, rows, nodes).scores @ v
     least = _least_variances(ring, sample, axes @ g) - np.diag(doubt)
-    pulls *= np.sqrt(np.maximum(1, least / (rows.weights @ pulls**2)))
+    pulls *= np.sqrt(np.maximum(1, least / (rows.weights @ pulls**2 + 1e-100)))
     # Each fitted harmonic may take up one of the noise's $2n$ degrees of freedom, and that share of
     # its push $\sigma^2/2R$. One ring cannot show so small a bias, but the mean of a hundred does.
     doubt[0, 0] += (harmonics / (2 * sample.weights.sum()) / (2 * ring.values[RADIUS])) ** 2

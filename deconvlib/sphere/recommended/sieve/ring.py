@@ -136,7 +136,7 @@ class Ring:
         angles = np.arctan2(signs[1] * np.sin(ANGLES), signs[0] * np.cos(ANGLES))
         u = ((angles - middle + np.pi) % (2 * np.pi) - np.pi) / half_arc
         w = np.interp(u, places(ANGLES.size), self.weights(ANGLES.size, self.free)[0])
-        return CircularDensity(w * (abs(u) <= 1 + 1e-3))
+        return CircularDensity(w * (abs(u) <= max(1 + 1e-3, abs(u).min())))  # never empty
 
     def nodes_needed(self, floor: float) -> int:
         """Enough for the narrowest noise, and for the peaks of $w$, whose product is integrated.
