@@ -7,14 +7,7 @@ import numpy as np
 from deconvlib import style
 from deconvlib._arrays import Array
 from deconvlib.sphere.harmonics import on_circle
-from deconvlib.sphere.points import Cloud, lengths, subsample
-
-_PLOTTED = 5000  # points; more would only blacken the picture
-
-
-def plotted_points(cloud: Cloud) -> Array:
-    """As many of the points as a result keeps for its plots."""
-    return cloud.mean + cloud.scale * subsample(cloud.z, _PLOTTED)
+from deconvlib.sphere.points import lengths
 
 
 def draw_sphere(

@@ -6,7 +6,7 @@ harmonics. If the density is known (Section 4), only the radius is sought. Skip 
 `minimum_contrast` on a first reading: the class before it only holds the result.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from deconvlib._arrays import Array
 from deconvlib.sphere.characteristic import BesselSeries
 from deconvlib.sphere.densities import Density, HarmonicDensity, uniform
-from deconvlib.sphere.drawing import draw_sphere, plotted_points
+from deconvlib.sphere.drawing import draw_sphere
 from deconvlib.sphere.paper.bounds import paper_order
 from deconvlib.sphere.paper.contrast import Contrast
 from deconvlib.sphere.paper.limit_law import limit_covariance
@@ -157,7 +157,7 @@ def minimum_contrast(
         covariance=covariance,
         wild_rows=len(every_row.z) - n,
         converged=bool(best.converged[0]),
-        _points=plotted_points(replace(cloud, z=tuning.few)),
+        _points=cloud.mean + scale * tuning.few,
     )
 
 
