@@ -26,6 +26,7 @@ from deconvlib.sphere.points import FLAT, Cloud, distinct, in_bulk, lengths, uni
 _OFF_PLANE = 6
 # A real ring may be conical enough to explain this share of its radial variance.
 _CONICAL = 0.05
+_LEAST_TO_REGRESS = 7  # rows, for five terms
 # Fewer points of a sphere can look hollow along some axis by chance.
 _LEAST_FOR_THICK = 24
 # The radial standard deviation over the mean distance, in the shadow of an even sphere.
@@ -95,18 +96,19 @@ class SpaceRing:
 
 
 def exact_plane(y: Array) -> Plane | None:
-    """The plane of three columns whose bulk has no thickness at all."""
+    """The plane of three columns whose bulk has no thickness but that of its last digits."""
     bulk = y[in_bulk(y)]
     bulk = bulk if len(bulk) > 3 else y
     plane = Plane.through(bulk)
     rounding = 4 * np.finfo(float).eps * np.abs(bulk[0]).max()
-    return plane if plane.thickness <= FLAT * bulk.std(axis=0).max() + rounding else None
+    # Single precision leaves a few times what `standardise` would refuse as flat.
+    return plane if plane.thickness <= 10 * FLAT * bulk.std(axis=0).max() + rounding else None
 
 
 def find_ring(inliers: Array, strays: Array, scatter: float) -> SpaceRing | None:
     """The ring, if any, in the `inliers` and `strays` of a sphere with this `scatter`."""
-    if len(inliers) < 8:  # the regression has five terms
-        return None
+    if len(inliers) <= _LEAST_TO_REGRESS:
+        return _thin_ring(inliers, scatter) if len(inliers) > 4 else None
     plane = Plane.through(inliers)
     for _ in range(3):  # a sphere through a ring also catches some points off its plane
         heights = np.abs(plane.heights(inliers))
@@ -125,7 +127,11 @@ def find_ring(inliers: Array, strays: Array, scatter: float) -> SpaceRing | None
         shell = np.abs(sphere.residuals(points)) // (_OFF_PLANE * scatter)
         votes = np.sum(shell[off] == 0) - np.sum(shell[off] == 1)  # clutter fills both alike
         on = points[shell == 0]
-        if 5 * votes > np.sum(off) + 3 and len(on) >= 7 and _heights_tell(plane, on)[0]:
+        if (
+            5 * votes > np.sum(off) + 3
+            and len(on) >= _LEAST_TO_REGRESS
+            and _heights_tell(plane, on)[0]
+        ):
             why = "most points lie on a circle in space"
             circle = ring.circle if votes < 3 else None  # two might agree by chance
             return SpaceRing(ring.plane, circle, False, why, sphere=sphere)
@@ -146,8 +152,14 @@ def _thin_ring(y: Array, scatter: float) -> SpaceRing | None:
     residuals = pilot.sphere.residuals(pilot.inliers(w))
     extent = min(pilot.sphere.radius, np.sqrt(2 * np.linalg.eigvalsh(w.T @ w / n)[-1]))
     widest = (1 - 2 / np.sqrt(n)) * _SHADOW * extent
+    if 4 < n <= _LEAST_TO_REGRESS:
+        # Three points fix a circle. Each further one of a sphere's would come so close by luck.
+        miss = np.hypot(plane.thickness, pilot.scale)
+        certain = bool((miss / (_SHADOW * extent)) ** (n - 3) < CHANCE)
+        why = "the few points lie close to a circle"
+        return SpaceRing(plane, plane.lifted(pilot.sphere), certain, why) if miss < widest else None
     hollow = residuals @ residuals < (len(residuals) - 3) * widest**2
-    if not hollow or len(near) < 7 or _heights_tell(plane, near)[0]:
+    if not hollow or len(near) < _LEAST_TO_REGRESS or _heights_tell(plane, near)[0]:
         return None
     why = "the ring is no thicker than its noise"
     return SpaceRing(plane, plane.lifted(pilot.sphere), True, why)

@@ -9,7 +9,7 @@ from deconvlib.sphere.harmonics import on_circle
 from deconvlib.sphere.recommended.geometric import _rounding_variance
 from deconvlib.sphere.recommended.scene import prepare
 from tests.benchmarks import sphere_families as families
-from tests.benchmarks.sphere_models import Model
+from tests.benchmarks.sphere_models import Model, rotation
 
 
 def assert_covered_and_unflagged(samples):
@@ -45,6 +45,23 @@ def test_shared_rounding_has_the_variance_that_many_sizes_of_one_design_show(rng
     errors = [np.mean(np.linalg.norm(np.rint(r * design), axis=1)) - r for r in radii]
     stated = _rounding_variance(1e6 * design, np.ones(3), variance=1 / 12)
     assert np.mean(np.square(errors)) == pytest.approx(stated, rel=4 * np.sqrt(2 / radii.size))
+
+
+@pytest.mark.parametrize("n", [5, 6, 7])
+def test_a_few_probes_of_a_bore_are_a_circle_and_those_of_a_ball_are_not(rng, n):
+    bore = np.c_[on_circle(2 * np.pi * np.arange(n) / n), np.zeros(n)]
+    fit = fit_sphere(rng.normal(bore, [1e-3, 1e-3, 1e-4]))
+    assert fit.normal is not None and abs(fit.radius - 1) < 5e-3 / np.sqrt(n)
+    circles = [fit_sphere(Model(3, n, 1e-3)(rng)).normal is not None for _ in range(100)]
+    assert sum(circles) <= stats.binom.ppf(1 - 1e-4, 100, 1e-3)
+
+
+def test_a_tilted_circle_in_single_precision_is_a_circle(rng):
+    circle = np.c_[on_circle(np.arange(60)), np.zeros(60)]
+    for _ in range(30):
+        points = circle @ rotation(rng, 3) + rng.uniform(-7, 7, 3)
+        fit = fit_sphere(points.astype("float32"))
+        assert fit.normal is not None and abs(fit.radius - 1) < 1e-6
 
 
 @pytest.mark.parametrize("d", [2, 3])
