@@ -61,7 +61,8 @@ def maximise(ring: Ring, sample: Sample, *, steps: int = 20, final: bool = False
             curvature = outer_product(fit.scores, sample, ring.ridge[ring.free])
         move = np.linalg.solve(curvature, fit.gradient)
         # On a ridge the quadratic keeps promising a gain that never comes.
-        if min(fit.gradient @ move / 2, fit.value - heights[step]) < tolerance:
+        promised = float(fit.gradient @ move) / 2
+        if min(promised, fit.value - heights[step]) < tolerance:
             return fit
         heights.append(fit.value)
         move /= max(1, np.abs(move[np.flatnonzero(ring.free) >= CLUTTER]).max() / _LONGEST)
