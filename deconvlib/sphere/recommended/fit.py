@@ -83,7 +83,7 @@ def fit_sphere(
     The noise may have any law whose coordinates are independent, and the coordinates may be rounded
     to pixels. In up to four dimensions, up to 60% of the points may be clutter; it takes 3(d + 1)
     points to look for any. Equal rows pull harder but add no certainty, unless they are pixels.
-    A pile on one spot, as of a code for failed readings, counts as a few strays.
+    A pile on one spot, as of a code for failed readings, counts as one stray.
     {doc}`sphere-likelihood` explains the methods.
 
     Parameters

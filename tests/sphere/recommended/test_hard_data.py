@@ -254,12 +254,12 @@ def test_a_code_for_missing_pixels_is_clutter(rng, sentinel):
 
 @pytest.mark.parametrize("d", [2, 3])
 @pytest.mark.parametrize("is_rounded", [False, True])
-def test_a_code_inside_the_sphere_does_no_more_than_a_few_strays(rng, d, is_rounded):
+def test_a_code_inside_the_sphere_does_no_more_than_one_stray(rng, d, is_rounded):
     points = 100 * Model(d, 600, 0.04)(rng) + 30
     points = np.rint(points) if is_rounded else points
-    few = fit_sphere(np.r_[points, np.zeros((4, d))])
+    one = fit_sphere(np.r_[points, np.zeros((1, d))])
     piled = fit_sphere(rng.permutation(np.r_[points, np.zeros((400, d))]))
-    assert abs(piled.radius - few.radius) < few.radius_se / 2
+    assert abs(piled.radius - one.radius) < one.radius_se / 2
     assert abs(piled.radius - 100) < 4 * piled.radius_se < 2
     assert not piled.misfit.large
 
@@ -276,7 +276,7 @@ def test_equal_rows_are_found_wherever_they_stand(rng, d):
         points = np.asfortranarray(rng.normal(size=(size, d)))
         points[20:] = points[0]
         rows, _, piled = without_copies(points, np.zeros(d))
-        assert rows.size == 20 and len(piled) == size - 19 - 4
+        assert rows.size == 20 and len(piled) == size - 20
 
 
 def test_a_pile_is_cut_but_a_rest_is_not(rng):
