@@ -15,15 +15,7 @@ from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import is_one_sided, tamed
 from deconvlib.sphere.mixture import Pilot
 from deconvlib.sphere.pilot import MAX_POINTS, find_pilot
-from deconvlib.sphere.points import (
-    Cloud,
-    distinct,
-    lengths,
-    shuffled_rows,
-    standardise,
-    subsample,
-    unit_vectors,
-)
+from deconvlib.sphere.points import Cloud, distinct, lengths, shuffled_rows, standardise, subsample
 from deconvlib.sphere.recommended.copies import without_copies
 from deconvlib.sphere.recommended.dependence import find_units
 from deconvlib.sphere.recommended.plane import Plane, SpaceRing, exact_plane, find_ring
@@ -102,11 +94,17 @@ class Scene:
         """The step to which each coordinate was rounded.
 
         An axis that is coarser than another may be exact instead, as the rows of a scan are. We
-        take it so if rounding along it would alone give twice the scatter that there is.
+        take it so if it has under half the scatter that its rounding would give.
         """
-        directions = unit_vectors(self.inliers - self.pilot.sphere.center)
-        due = self.steps * np.sqrt(np.mean(directions**2, axis=0) / 12)
-        is_exact = (self.steps > 2 * self.steps.min()) & (due > 2 * self.scatter)
+        is_exact = self.steps > 2 * self.steps.min()
+        if is_exact.any():
+            shares = self.pilot.sphere.jacobian(self.inliers)[:, 1:] ** 2
+            squares = tamed(self.pilot.sphere.residuals(self.inliers)) ** 2
+            # The third of the rows on which an axis bears least show the noise along the others.
+            aside = shares <= np.quantile(shares, 1 / 3, axis=0)
+            others = squares @ aside / np.sum((1 - shares) * aside + 1e-12, axis=0)
+            own = squares.sum() - others * np.sum(1 - shares, axis=0)
+            is_exact &= 4 * own < shares.sum(axis=0) * self.steps**2 / 12
         # Noise that is finer than any step we can find may be all rounding, as in single precision.
         # The fit takes up a part of that, so we allow for twice the step that the scatter shows.
         unseen = min(_FINEST, 2 * np.sqrt(12) * self.scatter)
