@@ -22,7 +22,7 @@ from deconvlib._arrays import Array
 from deconvlib.poisson.events import Events
 from deconvlib.poisson.recommended.ends import SURE, UNEVEN, Reading, are_apart
 from deconvlib.poisson.recommended.recount import recounted
-from deconvlib.poisson.recommended.ties import RARE, spread
+from deconvlib.poisson.recommended.ties import RARE, misprints, spread
 
 Repeats: TypeAlias = Literal["auto", "separate", "copies"]
 _ROUNDING = 1e-9  # of the sample's spread: positions that differ by less are equal
@@ -100,11 +100,15 @@ def describe(
     y = midpoints[keys % midpoints.size]
     a = widths[keys // midpoints.size]
     counts = np.bincount(index, counts).astype(float)
+    alike = (a == 0) | (widths.size == 1)
+    off = misprints(y[alike], counts[alike] > 1)
+    y[alike] -= off
 
     irregular, explained = _repeats(y, a, counts > 1, tolerance)
     beyond_doubt = irregular - explained > SURE * np.sqrt(irregular + explained)
     copies = counts.max() > 1 and (beyond_doubt if repeats == "auto" else repeats == "copies")
     findings = Counter(repeated=int(np.sum(counts > 1)), irregular=irregular, explained=explained)
+    findings["misprinted"] = round(counts[alike].sum()) * bool(off.any())
     rows, step = Reading(y, a, counts, a), 0.0
     if copies:
         findings["copies"] = int(counts.sum() - y.size)

@@ -35,6 +35,11 @@ def decisions(found: Counter[str]) -> Iterator[str]:
             "written, since some then end where others begin; recount=False overrules this. "
             f"{SEE}-repeats"
         )
+    if found["misprinted"]:
+        yield (
+            f"Digits: {share('misprinted')} lie within a last digit of an even grid, as after a "
+            f"change of unit, and are put back on it. {SEE}-repeats"
+        )
     if found["rounded"]:
         rounding = f"{share('rounded')} are tied, and are spread over the step between positions"
         yield f"Rounding: {rounding}. {SEE}-repeats"

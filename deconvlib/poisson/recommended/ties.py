@@ -15,6 +15,8 @@ from deconvlib.poisson.recommended.heaps import find_heaps
 from deconvlib.poisson.recommended.limits import at_borders
 
 RARE = 0.01  # ties in a smaller share of the rows change no answer
+_FEWEST_STEPS = 8  # to show a lattice; the gaps between a few classes often have just two sizes
+_ALIKE = 1.001  # the ratio of two gaps that differ only as single precision makes them
 
 
 def spread(
@@ -64,6 +66,31 @@ def spread(
     for chosen in rows.given == 0, rows.given > 0:
         findings["met"] += round(make_meet(rows, chosen, window))
     return rows, step
+
+
+def misprints(y: Array, repeated: Array) -> Array:
+    """How far printing moved the sorted `y`, if their step is no whole number of last digits.
+
+    Inches in whole centimetres lie 2 or 3 apart, though each stands for as much as the next.
+    """
+    gaps = np.diff(y)
+    # Single steps have the two least sizes, which differ by one digit. A stray is not repeated.
+    sizes = gaps[repeated[:-1] & repeated[1:]]
+    short = sizes.min(initial=np.inf)
+    long = sizes[sizes > _ALIKE * short].min(initial=np.inf)
+    single = (short < _ALIKE * gaps) & (gaps < _ALIKE * long)
+    if long == np.inf or single.sum() < max(gaps.size / 2, _FEWEST_STEPS):
+        return 0 * y
+    # Regress position on rank, with an origin for each run of single steps.
+    run = np.cumsum(np.append(False, ~single))
+    length = np.bincount(run)
+    ranks, places = (x - (np.bincount(run, x) / length)[run] for x in (np.arange(y.size), y - y[0]))
+    step = (ranks @ places) / (ranks @ ranks)
+    residuals = places - step * ranks
+    # If most digits are filled, the others may be truly empty, as a closed Sunday is.
+    is_lattice = np.abs(residuals).max() < long - short < step / 1.5
+    in_run = length[run] > 1
+    return is_lattice * np.interp(y, y[in_run], residuals[in_run])
 
 
 def _rounding(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[float, Array]:
