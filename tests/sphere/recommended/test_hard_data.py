@@ -287,6 +287,14 @@ def test_a_pile_is_cut_but_a_rest_is_not(rng):
     assert not piled.any() and len(piled) >= 200 - 4 * 2
 
 
+def test_the_common_rows_of_significant_figures_are_no_piles(rng):
+    ring = 10 + 5 * Model(2, 3000, 0.001)(rng)
+    points = np.char.mod("%.3g", ring).astype(float)
+    piled = without_copies(np.r_[points, np.zeros((200, 2))], np.zeros(2))[2]
+    assert np.sum(~piled.any(axis=1)) >= 200 - 4
+    assert np.sum(piled.any(axis=1)) < 0.02 * len(points)
+
+
 def test_the_few_pixels_of_a_rest_are_no_circle_in_space(rng):
     directions = models.cap_directions(rng, 1500, 3)
     directions[250:] = directions[0]
