@@ -169,6 +169,13 @@ def slices(rng, exact, d=None):
     return np.c_[across, heights][np.abs(heights) < 1]
 
 
+def five_rows(rng):
+    """A ring that is scanned along five exact rows, each of which meets it twice."""
+    heights = rng.choice(0.38 * np.arange(-2, 3) + rng.uniform(-0.15, 0.15), 400)
+    across = rng.choice([-1, 1], heights.size) * np.sqrt(1 - heights**2)
+    return np.c_[rng.normal(across, 0.02), heights]
+
+
 def repeated_probes(rng, d=None):
     """A few spots, each measured many times under noise that differs between the axes."""
     d = d or rng.choice([2, 3])

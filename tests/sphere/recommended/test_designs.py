@@ -70,6 +70,12 @@ def test_repeated_probes_under_unequal_noise_are_no_misfit(rng, d):
     assert sum(fit.misfit.large for fit in fits) <= stats.binom.ppf(1 - 1e-3, 40, 0.02)
 
 
+def test_ten_tight_clusters_do_not_pull_the_circle(rng):
+    radii = np.array([fit_sphere(families.five_rows(rng)).radius for _ in range(20)])
+    of_a_plain_mean = 0.02 / np.sqrt(400)
+    assert np.sum(((radii - 1) / of_a_plain_mean) ** 2) < stats.chi2.ppf(1 - 1e-3, radii.size)
+
+
 def test_repeated_probes_still_show_an_ellipse(rng):
     spots = np.tile(on_circle(np.linspace(0, 6, 9)), (30, 1))
     assert fit_sphere(rng.normal(spots * [1.03, 0.97], [0.01, 0.002])).misfit.not_round

@@ -13,12 +13,12 @@ from dataclasses import replace
 import numpy as np
 
 from deconvlib._arrays import Array
-from deconvlib.sphere.recommended.sieve.ascent import evaluated, outer_product
+from deconvlib.sphere.recommended.sieve.ascent import RingFit, evaluated, outer_product
 from deconvlib.sphere.recommended.sieve.binning import Sample
 from deconvlib.sphere.recommended.sieve.ring import RADIUS, SERIES, STRETCH, TERMS, Ring
 
 _STEP = 0.05  # of a standard error
-_MOVE_ERROR = 1 / 2  # of the move by which the floor and the prior are taken back
+_MOVE_ERROR = 1 / 2  # of the move by which the floor is taken back
 _LEAST_CURVATURE = 1 / 2  # of the outer product's; less comes from a step off the edge of a ridge
 
 
@@ -34,10 +34,8 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
 
     # In these directions the outer product, with the prior, is the identity.
     axes = np.linalg.inv(np.linalg.cholesky(outer_product(top.scores, sample, ridge)))
-    steps = _STEP * axes @ np.eye(ring.free.size)[ring.free]
-    rings = (replace(ring, values=ring.values + step) for step in steps)
-    beside = [evaluated(each, sample, nodes).gradient for each in rings]
-    curvature = axes @ (top.gradient - beside).T / _STEP
+    falls = np.array([_fall(top, _STEP * axis, sample, nodes) for axis in axes])
+    curvature = axes @ falls.T / _STEP
     sizes, turn = np.linalg.eigh((curvature + curvature.T) / 2)
     turned = turn.T @ axes
     # With $v = H^{-1} g$, a quantity with the gradient $g$ has the variance
@@ -58,12 +56,21 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     if rows is sample:
         lowered = evaluated(ring, replace(sample, floor=(1 - _STEP) * sample.floor), nodes)
         move = 3 / 4 * (lowered.gradient - top.gradient) @ v / _STEP
-    # The prior on the stretch also keeps a quiet axis too wide. One Newton step takes that back.
-    move += (ridge * ring.values[ring.free] * (np.flatnonzero(ring.free) == STRETCH)) @ v
     doubt += _MOVE_ERROR**2 * np.outer(move, move)
-    # These moves follow slopes, which say nothing of a sphere that is far from this one.
+    # This move follows a slope, which says nothing of a sphere that is far from this one.
     move /= max(1, 2 * np.linalg.norm(move) / ring.values[RADIUS])
     return pulls.T * rows.weights @ pulls, doubt, move
+
+
+def _fall(top: RingFit, step: Array, sample: Sample, nodes: int) -> Array:
+    """The fall of the gradient over a `step`, had the log-likelihood stayed quadratic.
+
+    Points exactly on an atom have no score, so a step that the scores call short may be long.
+    """
+    values = top.ring.values.copy()
+    values[top.ring.free] += step
+    fall = top.gradient - evaluated(replace(top.ring, values=values), sample, nodes).gradient
+    return 4 * _fall(top, step / 4, sample, nodes) if fall @ step > _STEP else fall
 
 
 def _least_variances(ring: Ring, sample: Sample, slopes: Array) -> Array:

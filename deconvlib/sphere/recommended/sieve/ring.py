@@ -38,6 +38,9 @@ _STRETCH_SD = 0.35  # of its prior: one axis is twice as noisy as the other at o
 # to line up, and the radius then looks several times surer than it is.
 _WIDTH_SD = 0.8
 _LEGENDRE_SD = 1.8  # over the degree; else high terms pile the angles up at an end
+# The harmonic from which the prior tightens. A shift of the centre mimics the harmonic after the
+# last, in proportion to that last one. So a series that ends abruptly pulls the circle.
+_TAPER = 5
 # Under a tall peak the series leaves no density for a faint rest of the ring, and the circle would
 # shrink to reach it. So on a circle an extra share is spread evenly. On an arc it lies on the two
 # ends, where the series could only draw a one-sided peak, for which the noise would be skewed.
@@ -91,6 +94,8 @@ class Ring:
         precision[NOISE][2::3] = _WIDTH_SD**-2
         if self.arc:
             precision[SERIES] = (np.arange(1, TERMS + 1) / _LEGENDRE_SD) ** 2
+        else:
+            precision[SERIES] *= 1 + ((np.arange(TERMS) // 2 + 1) / _TAPER) ** 4
         return precision
 
     def weights(self, nodes: int, wanted: Array) -> tuple[Array, Array]:
