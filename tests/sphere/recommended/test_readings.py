@@ -29,7 +29,9 @@ def test_a_tempting_short_interval_is_not_given(rng, name):
 
 
 def test_two_clusters_lie_on_every_larger_circle(rng):
-    fit = fit_sphere(families.TREACHEROUS["two opposite clusters"](rng))
+    # Along an axis they could be noise about one point, so they lie obliquely.
+    points = families.opposite(rng, n=300, half_length=0, sd=0.05)
+    fit = fit_sphere(points @ [[0.8, 0.6], [-0.6, 0.8]])
     assert 0.95 < fit.radius_interval()[0] < 1 and fit.radius_interval()[1] == np.inf
     assert "±" not in repr(fit) and "to inf" in repr(fit) and "also covered" in fit.summary()
 

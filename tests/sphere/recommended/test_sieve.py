@@ -113,14 +113,15 @@ def test_errors_on_a_thin_ring_are_those_of_a_mean():
 
 
 def test_the_score_test_is_chi_squared_under_gaussian_noise_and_sees_a_skew(rng):
-    def promise(noise):
-        points = Scenario("", (noise,) * 2, radius=9).simulate(2000, rng=rng)
-        sample = Sample(points - points.mean(axis=0), np.ones(2000), 500, np.zeros(2))
-        return probe(maximise(ring.Ring.simplest(9), sample).ring, sample)[0]
+    def promise(noise, n=30_000):  # the scores are skewed, so the limit is reached slowly
+        points = Scenario("", (noise,) * 2, radius=9).simulate(n, rng=rng)
+        sample = Sample(points - points.mean(axis=0), np.ones(n), 500, np.zeros(2))
+        top = maximise(ring.Ring.simplest(9), sample, final=True)
+        return probe(top.ring, sample)[0] * sample.excess
 
     total = sum(promise(Noise.gaussian(1)) for _ in range(20))
     assert stats.chi2.ppf(1e-3, 60) < total < stats.chi2.isf(1e-3, 60)
-    assert promise(Noise.exponential(1)) > stats.chi2.isf(1e-9, 3)
+    assert promise(Noise.exponential(1), n=2000) > stats.chi2.isf(1e-9, 3)
 
 
 def test_binning_adds_exactly_its_blur():
