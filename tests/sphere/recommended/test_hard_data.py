@@ -167,10 +167,12 @@ def test_clutter_under_heavy_noise_is_found(rng):
     assert abs(fit.radius - 1) < 3 * fit.radius_se < 0.025
 
 
-def test_a_half_ring_in_heavy_noise_and_clutter_is_bounded(rng):
-    fit = fit_sphere(Model(2, 4000, 0.39, half_angle=90, clutter=0.15)(rng))
-    low, high = fit.radius_interval(level=0.995)
-    assert 0.6 < low < 1 < high < 2
+def test_a_half_ring_in_heavy_noise_and_clutter_is_bounded_and_covered(rng):
+    model = Model(2, 4000, 0.39, half_angle=90, clutter=0.15)
+    fits = [fit_sphere(model(rng)) for _ in range(20)]
+    low, high = np.transpose([fit.radius_interval(level=0.995) for fit in fits])
+    assert low.min() > 0.6 and high.max() < 2
+    assert np.sum((low < 1) & (high > 1)) >= stats.binom.ppf(1e-3, len(fits), 0.995)
 
 
 def test_heavy_noise_leaves_no_bias_in_a_large_sample(rng):

@@ -51,20 +51,26 @@ def sieve_solution(scene: Scene, components: int = MAX_COMPONENTS) -> Solution:
     area = np.prod(np.ptp(np.r_[cluttered.box, scene.inliers], axis=0) / unit)
     sample = binned(Sample(points, scene.weights, area, scene.rounding / unit), scene.few, inliers)
 
-    # **Choose** between a circle and an arc, whose two ends have their price. Then grow.
-    arcs = _likely_arcs(inliers)
-    if pilot.is_cap:  # on a whole circle, clutter on the far side would seem to fix the radius
-        arcs = arcs[-1:]
-    rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in arcs)
-    fits = [_started(ring.cluttered(pilot.clutter), sample, scene.one_sided) for ring in rings]
-    simple = fits[-1] if _gain(fits[-1], fits[0], sample) > price(2) else fits[0]
+    def simplest(view: Scene) -> RingFit:
+        """A circle or an arc, whose two ends have their price."""
+        arcs = _likely_arcs((view.inliers - origin) * signs)
+        if view.pilot.is_cap:  # on a whole circle, clutter across would seem to fix the radius
+            arcs = arcs[-1:]
+        rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in arcs)
+        fits = [_started(r.cluttered(view.pilot.clutter), sample, view.one_sided) for r in rings]
+        return fits[-1] if _gain(fits[-1], fits[0], sample) > price(2) else fits[0]
+
+    # **Choose** the model.
+    simple = simplest(scene)
     grown, runner_up = _grown(simple, sample, components)
     if cluttered is not pilot and components > 1:  # one Gaussian would leave any tail to it
-        start = maximise(simple.ring.cluttered(cluttered.clutter), sample)
-        # Half grown, either model could win by making up for the noise that it lacks.
-        other = _profit(start, simple, sample) > 0 and _grown(start, sample, components)
-        if other and _profit(other[0], grown, sample) > 0:
-            grown, runner_up = other
+        trial = maximise(simple.ring.cluttered(cluttered.clutter), sample)
+        if _profit(trial, simple, sample) > 0:
+            # The angles of the first model were bent to hold the clutter, so we start afresh.
+            other = _grown(simplest(replace(scene, pilot=cluttered)), sample, components)
+            # Half grown, either model could win by making up for the noise that it lacks.
+            if _profit(other[0], grown, sample) > 0:
+                grown, runner_up = other
     fit = maximise(grown.ring, sample, steps=_FINAL_STEPS, final=True)
 
     # **Go back** to the scene's units, with the errors.
