@@ -101,7 +101,7 @@ def describe(
     a = widths[keys // midpoints.size]
     counts = np.bincount(index, counts).astype(float)
     alike = (a == 0) | (widths.size == 1)
-    off = misprints(y[alike], counts[alike] > 1)
+    off = misprints(y[alike], counts[alike])
     y[alike] -= off
 
     irregular, explained = _repeats(y, a, counts > 1, tolerance)
