@@ -146,7 +146,8 @@ def _located(
         return pd.factorize(keys, sort=True)[0]
 
     # A block is up to two cells, or more for wide intervals: narrower ones hold the detail.
-    wider = np.maximum(np.floor(sample.a / (sample.width_quantiles[50] + 1e-300)), 1)
+    usual = max(sample.width_quantiles[50], 1e-100 * np.ptp(domain))
+    wider = np.maximum(np.floor(sample.a / usual), 1)
     blocks = np.minimum((ends[1] - ends[0]) / _BLOCKS, 2 * wider)
     row = rows(blocks)
     if blocks.max() > 2:

@@ -180,3 +180,9 @@ def test_events_that_are_not_uniform_in_wide_intervals_raise_no_echo():
     )
     assert fit.converged
     assert fit(np.linspace(1400, 2400, 50)).max() < 2 * fit(1200)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_few_vast_intervals_among_exact_events_overflow_nothing(rng):
+    a = np.where(np.arange(200) < 10, 1e9, 0)
+    assert fit_intensity(1e10 * rng.random(200), a).converged
