@@ -64,13 +64,13 @@ def sieve_solution(scene: Scene, components: int = MAX_COMPONENTS) -> Solution:
     simple = simplest(scene)
     grown, runner_up = _grown(simple, sample, components)
     if cluttered is not pilot and components > 1:  # one Gaussian would leave any tail to it
-        trial = maximise(simple.ring.cluttered(cluttered.clutter), sample)
-        if _profit(trial, simple, sample) > 0:
-            # The angles of the first model were bent to hold the clutter, so we start afresh.
-            other = _grown(simplest(replace(scene, pilot=cluttered)), sample, components)
-            # Half grown, either model could win by making up for the noise that it lacks.
-            if _profit(other[0], grown, sample) > 0:
-                grown, runner_up = other
+        start = maximise(simple.ring.cluttered(cluttered.clutter), sample)
+        # Half grown, either model could win by making up for the noise that it lacks.
+        other = _profit(start, simple, sample) > 0 and _grown(start, sample, components)
+        if other and _profit(other[0], grown, sample) > 0:
+            if cluttered.is_cap:  # the angles so far were chosen to hold the clutter as well
+                other = _grown(simplest(replace(scene, pilot=cluttered)), sample, components)
+            grown, runner_up = other
     fit = maximise(grown.ring, sample, steps=_FINAL_STEPS, final=True)
 
     # **Go back** to the scene's units, with the errors.
