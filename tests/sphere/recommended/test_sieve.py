@@ -112,6 +112,20 @@ def test_errors_on_a_thin_ring_are_those_of_a_mean():
     assert_allclose(3000 * np.diag(sampling + doubt), [1, 2, 2], rtol=0.15)
 
 
+def test_the_move_takes_back_the_push_of_the_prior_on_the_stretch(monkeypatch):
+    noise = Noise.gaussian(1.4), Noise.gaussian(0.45)
+    points = Scenario("", noise, radius=6).simulate(600, rng=0)
+    sample = Sample(points, np.ones(600), 1e4, np.zeros(2))
+    monkeypatch.setattr("deconvlib.sphere.recommended.sieve.ascent._CLOSE", 1e-9)
+    start = ring.Ring.simplest(6)
+    start.free[ring.STRETCH] = True
+    held = maximise(start, sample, steps=60, final=True).ring
+    move = ring_errors(held, sample)[2]
+    monkeypatch.setattr(ring, "_STRETCH_SD", 1e3)
+    freed = maximise(held, sample, steps=60, final=True).ring
+    assert move[0] == pytest.approx(freed.geometry()[0] - held.geometry()[0], rel=0.25)
+
+
 def test_the_score_test_is_chi_squared_under_gaussian_noise_and_sees_a_skew(rng):
     def promise(noise, n=30_000):  # the scores are skewed, so the limit is reached slowly
         points = Scenario("", (noise,) * 2, radius=9).simulate(n, rng=rng)

@@ -18,7 +18,7 @@ from deconvlib.sphere.recommended.sieve.binning import Sample
 from deconvlib.sphere.recommended.sieve.ring import RADIUS, SERIES, STRETCH, TERMS, Ring
 
 _STEP = 0.05  # of a standard error
-_MOVE_ERROR = 1 / 2  # of the move by which the floor is taken back
+_MOVE_ERROR = 1 / 2  # of the move by which the floor and the prior are taken back
 _LEAST_CURVATURE = 1 / 2  # of the outer product's; less comes from a step off the edge of a ridge
 
 
@@ -56,8 +56,10 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     if rows is sample:
         lowered = evaluated(ring, replace(sample, floor=(1 - _STEP) * sample.floor), nodes)
         move = 3 / 4 * (lowered.gradient - top.gradient) @ v / _STEP
+    # The prior on the stretch also keeps a quiet axis too wide. One Newton step takes that back.
+    move += (ridge * ring.values[ring.free] * (np.flatnonzero(ring.free) == STRETCH)) @ v
     doubt += _MOVE_ERROR**2 * np.outer(move, move)
-    # This move follows a slope, which says nothing of a sphere that is far from this one.
+    # These moves follow slopes, which say nothing of a sphere that is far from this one.
     move /= max(1, 2 * np.linalg.norm(move) / ring.values[RADIUS])
     return pulls.T * rows.weights @ pulls, doubt, move
 
