@@ -38,5 +38,5 @@ def without_copies(z: Array, pixel: Array) -> tuple[Array, Array, Array]:
         counts[common[is_pile]] = usual[is_pile]
     is_piled = earlier >= counts[which]
     if pixel.all():
-        return np.flatnonzero(~is_piled), np.ones(counts.sum()), z[is_piled]
+        return np.flatnonzero(~is_piled), np.ones(np.sum(~is_piled)), z[is_piled]
     return first, counts * counts.sum() / (counts @ counts), z[is_piled]
