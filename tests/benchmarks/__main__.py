@@ -15,6 +15,7 @@ import joblib
 
 from tests.benchmarks import (
     censoring,
+    conversions,
     departures,
     fragments,
     genomes,
@@ -49,6 +50,7 @@ SECTIONS = {
     "censoring": censoring.report,
     "open-intervals": open_intervals.report,
     "heaps": heaps.report,
+    "conversions": conversions.report,
     "resolution": departures.resolution,
     "peaks": peaks.report,
     "experiment": genomes.experiment,

@@ -71,7 +71,8 @@ def fit_intensity(
         separate, unless many of them repeat where neither a grid nor chance would put them.
     recount
         Whether ends on a lattice, such as days of visits, are taken to be miscounted by one step
-        when that clearly makes them meet.
+        when that clearly makes them meet, and values to be converted from another unit when their
+        last digits clearly show it.
 
     Returns
     -------

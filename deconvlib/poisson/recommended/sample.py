@@ -20,9 +20,10 @@ import numpy as np
 
 from deconvlib._arrays import Array
 from deconvlib.poisson.events import Events
+from deconvlib.poisson.recommended.conversions import regridded
 from deconvlib.poisson.recommended.ends import SURE, UNEVEN, Reading, are_apart
 from deconvlib.poisson.recommended.recount import recounted
-from deconvlib.poisson.recommended.ties import RARE, misprints, spread
+from deconvlib.poisson.recommended.ties import RARE, spread
 
 Repeats: TypeAlias = Literal["auto", "separate", "copies"]
 _ROUNDING = 1e-9  # of the sample's spread: positions that differ by less are equal
@@ -100,31 +101,38 @@ def describe(
     y = midpoints[keys % midpoints.size]
     a = widths[keys // midpoints.size]
     counts = np.bincount(index, counts).astype(float)
+    rows, step = Reading(y, a, counts, a), 0.0
     alike = (a == 0) | (widths.size == 1)
-    off = misprints(y[alike], counts[alike])
-    y[alike] -= off
+    if recount and repeats != "copies" and (meant := regridded(rows, alike)):
+        sample = _as_meant(events, meant, index)
+        sample.findings["converted"] = round(counts[alike].sum())
+        return sample
 
     irregular, explained = _repeats(y, a, counts > 1, tolerance)
     beyond_doubt = irregular - explained > SURE * np.sqrt(irregular + explained)
     copies = counts.max() > 1 and (beyond_doubt if repeats == "auto" else repeats == "copies")
     findings = Counter(repeated=int(np.sum(counts > 1)), irregular=irregular, explained=explained)
-    findings["misprinted"] = round(counts[alike].sum()) * bool(off.any())
-    rows, step = Reading(y, a, counts, a), 0.0
     if copies:
         findings["copies"] = int(counts.sum() - y.size)
     elif recount and (meant := recounted(rows, tolerance)):
-        events = replace(events, y=meant.y, half_width=meant.a, counts=meant.counts)
-        sample = describe(events, "separate", recount=False)
+        sample = _as_meant(events, meant, index)
         findings["wider"] = round(meant.counts[meant.a > meant.given].sum())
         findings["narrower"] = round(meant.counts[meant.a < meant.given].sum())
         findings.update({key: sample.findings[key] for key in ("rounded", "heaped", "met")})
-        return replace(sample, index=np.asarray(sample.index)[index], findings=findings)
+        return replace(sample, findings=findings)
     else:
         rows, step = spread(rows, events.window, tolerance, findings)
     a = np.asarray(rows.a[0]) if np.ptp(rows.a) == 0 else rows.a
     return Sample(
         rows.y, a, rows.counts, index, midpoints, step, bool(copies), findings, rows.given
     )
+
+
+def _as_meant(events: Events, meant: Reading, index: Array) -> Sample:
+    """Describe another reading of the rows. `index` is that of each event's row in it."""
+    events = replace(events, y=meant.y, half_width=meant.a, counts=meant.counts)
+    sample = describe(events, "separate", recount=False)
+    return replace(sample, index=np.asarray(sample.index)[index])
 
 
 def _distinct(ordered: Array, tolerance: float) -> Array:

@@ -35,10 +35,10 @@ def decisions(found: Counter[str]) -> Iterator[str]:
             "written, since some then end where others begin; recount=False overrules this. "
             f"{SEE}-repeats"
         )
-    if found["misprinted"]:
+    if found["converted"]:
         yield (
-            f"Digits: {share('misprinted')} lie within a last digit of an even grid, as after a "
-            f"change of unit, and are put back on it. {SEE}-repeats"
+            f"Digits: {share('converted')} fill the last digits unevenly, as after a change of "
+            f"unit, and are moved to an even grid; recount=False overrules this. {SEE}-repeats"
         )
     if found["rounded"]:
         rounding = f"{share('rounded')} are tied, and are spread over the step between positions"

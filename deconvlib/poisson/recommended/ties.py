@@ -11,7 +11,6 @@ import numpy as np
 from deconvlib._arrays import Array, lattice_step
 from deconvlib.poisson.events import span
 from deconvlib.poisson.recommended.ends import (
-    SURE,
     UNEVEN,
     Reading,
     are_apart,
@@ -22,8 +21,6 @@ from deconvlib.poisson.recommended.heaps import find_heaps
 from deconvlib.poisson.recommended.limits import at_borders
 
 RARE = 0.01  # ties in a smaller share of the rows change no answer
-_FEWEST_STEPS = 8  # to show a lattice; the gaps between a few classes often have just two sizes
-_ALIKE = 1e-3  # of a gap: what single precision may add to it
 
 
 def spread(
@@ -73,34 +70,6 @@ def spread(
     for chosen in rows.given == 0, rows.given > 0:
         findings["met"] += round(make_meet(rows, chosen, window))
     return rows, step
-
-
-def misprints(written: Array, counts: Array) -> Array:
-    """How far printing moved sorted positions, if their step is no whole number of last digits.
-
-    Inches in whole centimetres lie 2 or 3 apart, though each stands for as much as the next.
-    """
-    padded = np.pad(counts, 1)
-    is_stray = SURE**2 * counts < np.minimum(padded[:-2], padded[2:])
-    y, repeated = written[~is_stray], counts[~is_stray] > 1
-    # Single steps have the two least sizes, which differ by one digit.
-    gaps = np.diff(y)
-    sizes = gaps[repeated[:-1] & repeated[1:]]
-    short = sizes.min(initial=np.inf)
-    long = sizes[sizes > (1 + _ALIKE) * short].min(initial=np.inf)
-    single = np.isclose(gaps, short, _ALIKE, 0) | np.isclose(gaps, long, _ALIKE, 0)
-    if long == np.inf or single.sum() < max(gaps.size / 2, _FEWEST_STEPS):
-        return 0 * written
-    # Regress position on rank, with an origin for each run of single steps.
-    run = np.cumsum(np.append(False, ~single))
-    length = np.bincount(run)
-    ranks, places = (x - (np.bincount(run, x) / length)[run] for x in (np.arange(y.size), y - y[0]))
-    step = (ranks @ places) / (ranks @ ranks)
-    residuals = places - step * ranks
-    # If most digits are filled, the others may be truly empty, as a closed Sunday is.
-    is_lattice = np.abs(residuals).max() < long - short < step / 1.5
-    in_run = length[run] > 1
-    return is_lattice * np.interp(written, y[in_run], residuals[in_run])
 
 
 def _rounding(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[float, Array]:

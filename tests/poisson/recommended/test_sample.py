@@ -9,7 +9,6 @@ from scipy import stats
 from deconvlib import fit_intensity
 from deconvlib.poisson.events import checked_events
 from deconvlib.poisson.recommended.sample import describe
-from deconvlib.poisson.recommended.ties import misprints
 from tests.benchmarks.departures import (
     CLASS_EDGES,
     DESIGNS,
@@ -233,36 +232,6 @@ def test_positions_on_an_uneven_grid_reach_halfway_to_their_neighbours(rng, grid
     for ends in sample.y - sample.a, sample.y + sample.a:
         inner = np.sort(ends[full])[1:-1]
         assert_allclose(inner, borders[np.abs(borders - inner[:, None]).argmin(axis=1)], rtol=0.02)
-
-
-@pytest.mark.parametrize("step", [1.609, 1.8, 2.205, 2.54, 4.536])
-@pytest.mark.parametrize("a", [0, 0.5])
-@pytest.mark.parametrize("n", [1000, 30_000])
-def test_converted_values_give_the_fit_in_the_unit_that_was_measured(rng, step, a, n):
-    law = stats.gamma(6, scale=8)
-    measured = law.rvs(n, random_state=rng).round()
-    x = law.ppf(np.linspace(0.05, 0.95, 200))
-    written = 10.0 * np.float32(np.round(step * measured) / 10)
-    measured[0] += 0.37  # one row is off the lattice
-    written[0] = step * measured[0]
-    fit = fit_intensity(written, step * a)
-    low, high = fit_intensity(measured, a).band(x, level=0.5)
-    assert "Digits" in fit.summary() and "as copies" not in fit.summary()
-    assert np.all((low < step * fit(step * x)) & (step * fit(step * x) < high))
-
-
-def test_one_row_in_the_new_unit_does_not_hide_a_conversion():
-    true = 2.54 * np.arange(50)
-    written = np.sort(np.append(true.round(), 62))
-    meant = written - misprints(written, np.where(written == 62, 1, 200))
-    assert_allclose(meant[written != 62], true, atol=0.1)
-
-
-@pytest.mark.parametrize(
-    "grid", [*UNEVEN_GRIDS.values(), MONTHS, [0, 10, 22], np.r_[0:20:2, 20:50:3]]
-)
-def test_a_grid_that_is_no_printed_lattice_has_no_misprints(grid):
-    assert not misprints(np.array(grid, float), np.full(len(grid), 50)).any()
 
 
 def test_a_doubling_scale_gives_a_smooth_curve(rng):
