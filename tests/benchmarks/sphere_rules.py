@@ -185,7 +185,6 @@ CONSTANTS = {
     "sieve.ring._WIDTH_SD": "skewed ring",
     "sieve.ring._LEGENDRE_SD": "noisy arc, five clusters",
     "sieve.ring._TAPER": "five rows, five clusters",
-    "sieve.choice._WORTH_TRYING": "skewed ring, atoms",
     "sieve.errors._LEAST_CURVATURE": "noisy arc",
     "sieve.errors._MOVE_ERROR": "flat noise, atoms",
     "helmholtz.moments._WINDOW": "unequal sphere",

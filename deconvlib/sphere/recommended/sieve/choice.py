@@ -25,7 +25,6 @@ from deconvlib.sphere.recommended.solution import Solution
 
 MAX_COMPONENTS = 5
 _TRIAL_STEPS = 5  # show which way of splitting a component is the better, and whether it may pay
-_WORTH_TRYING = 4.3  # a smaller gain will not grow to pay for a component
 _FINAL_STEPS = 60
 _LEAST_UNIT = 1e-3  # of the spread; a finer noise would take too many nodes
 # Two ways to split a component: by location, and by scale.
@@ -142,6 +141,11 @@ def _profit(larger: RingFit, smaller: RingFit, sample: Sample) -> float:
     return _gain(larger, smaller, sample) - np.sign(added) * price(max(abs(added), 1))
 
 
+def _is_promising(trial: RingFit, fit: RingFit, sample: Sample) -> bool:
+    """Whether a few steps gained half the price. If not, the rest will not make it up."""
+    return _gain(trial, fit, sample) + _profit(trial, fit, sample) > 0
+
+
 class ScoreTests:
     """What freeing more parameters promises, as judged from the scores where the ring stands."""
 
@@ -199,13 +203,13 @@ def _grown(start: RingFit, sample: Sample, most: int) -> tuple[RingFit, Array]:
     """Add components while they pay, up to the `most`. Also say how far off the runner-up is."""
     if sample.rows:  # in a large sample, a score test can say that no trial would pay
         promise, runner_up = probe(start.ring, sample)
-        if promise < _WORTH_TRYING:
+        if promise < price(3) / 2:
             return start, runner_up
     fit, runner_up = start, np.zeros(3)
     while fit.ring.noise.shape[1] < most:
         trials = [maximise(fit.ring.split(way), sample, steps=_TRIAL_STEPS) for way in _SPLITS]
         rival = max(trials, key=lambda trial: trial.value)
-        if _gain(rival, fit, sample) > _WORTH_TRYING:
+        if _is_promising(rival, fit, sample):
             rival = _unshared_if_it_pays(maximise(rival.ring, sample), sample)
         runner_up = rival.ring.geometry() - fit.ring.geometry()
         if _profit(rival, fit, sample) <= 0:
@@ -226,11 +230,11 @@ def probe(ring: Ring, sample: Sample) -> tuple[float, Array]:
 
 
 def _unshared_if_it_pays(fit: RingFit, sample: Sample) -> RingFit:
-    """Give each axis a law of its own. One step that gains under half the price ends the try."""
+    """Give each axis a law of its own."""
     if not fit.ring.shared:
         return fit
     trial = maximise(fit.ring.unshared(), sample, steps=1)
-    if _profit(trial, fit, sample) + _gain(trial, fit, sample) < 0:
+    if not _is_promising(trial, fit, sample):
         return fit
     trial = maximise(trial.ring, sample)
     return trial if _profit(trial, fit, sample) > 0 else fit
