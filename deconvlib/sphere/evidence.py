@@ -16,7 +16,7 @@ CHANCE = 1e-3
 # A fit weighs a dozen or two enlargements, so about one in ten takes one that it does not need.
 _FALSE_GAIN = 1 / 200
 # The length of the mean direction, which is 0.64 on half a circle.
-_ONE_SIDED = 0.6
+ONE_SIDED = 0.6
 # In more dimensions, harmonics of degree 2 are many enough.
 _GREATEST_DEGREE = {2: 4, 3: 3}
 _POINTS_PER_TERM = 8
@@ -39,7 +39,7 @@ def shape_basis(directions: Array) -> tuple[Array, Array]:
 
 def is_one_sided(offsets: Array) -> bool:
     """Whether their directions cover about half of the sphere or less."""
-    return bool(lengths(unit_vectors(offsets).mean(axis=0)) > _ONE_SIDED)
+    return bool(lengths(unit_vectors(offsets).mean(axis=0)) > ONE_SIDED)
 
 
 def tamed(values: Array) -> Array:

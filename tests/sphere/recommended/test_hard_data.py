@@ -175,6 +175,21 @@ def test_a_half_ring_in_heavy_noise_and_clutter_is_bounded_and_covered(rng):
     assert np.sum((low < 1) & (high > 1)) >= stats.binom.ppf(1e-3, len(fits), 0.995)
 
 
+# Few samples set either of these two traps, so the seeds are those of some that do.
+@pytest.mark.parametrize("seed", [2, 27, 31, 35])
+def test_clutter_that_hides_in_the_pilots_tail_does_not_close_an_arc(seed):
+    model = Model(2, 600, 0.25, half_angle=60, clutter=0.04, turned=True)
+    fit = fit_sphere(model(np.random.default_rng(seed)))
+    low, high = fit.radius_interval(level=0.995)
+    assert low < 1 < high and fit.clutter > 0.01
+
+
+@pytest.mark.parametrize("seed", [63, 113, 131])
+def test_an_arc_through_two_spots_does_not_make_clutter_of_the_ring(seed):
+    fit = fit_sphere(models.two_spots(np.random.default_rng(seed)))
+    assert fit.radius == pytest.approx(1, abs=0.05)
+
+
 def test_heavy_noise_leaves_no_bias_in_a_large_sample(rng):
     fits = [fit_sphere(SCENARIOS["S3"].simulate(10**6, rng=rng)) for _ in range(4)]
     assert abs(standard_errors_off(fits, 3).sum()) / 2 < stats.norm.isf(1e-3 / 2)

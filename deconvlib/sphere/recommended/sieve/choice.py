@@ -2,8 +2,8 @@
 
 It starts from uniform angles and round Gaussian noise. Score tests say how many harmonics to
 free, and whether the noise is wider along one axis. Components are then added to the noise one at a
-time, shared by the two axes unless the data show that they differ. If the pilot could not tell
-clutter from a tail of the noise, the model is grown once without it and once with it.
+time, shared by the two axes unless the data show that they differ. Unless the pilot was sure of
+some clutter, the model is grown without any, and again with it if that may pay.
 """
 
 from dataclasses import replace
@@ -13,19 +13,28 @@ from scipy import special
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
-from deconvlib.sphere.evidence import price, regress, tamed
+from deconvlib.sphere.evidence import ONE_SIDED, price, regress, tamed
 from deconvlib.sphere.points import unit_vectors
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.sieve.ascent import RingFit, maximise, outer_product
 from deconvlib.sphere.recommended.sieve.binning import Sample, binned
 from deconvlib.sphere.recommended.sieve.errors import ring_errors
-from deconvlib.sphere.recommended.sieve.likelihood import scores
-from deconvlib.sphere.recommended.sieve.ring import CLUTTER, EXTRA, MIDDLE, SERIES, STRETCH, Ring
+from deconvlib.sphere.recommended.sieve.likelihood import TRACE, scores
+from deconvlib.sphere.recommended.sieve.ring import (
+    CLUTTER,
+    EXTRA,
+    MIDDLE,
+    RADIUS,
+    SERIES,
+    STRETCH,
+    Ring,
+)
 from deconvlib.sphere.recommended.solution import Solution
 
 MAX_COMPONENTS = 5
 _TRIAL_STEPS = 5  # show which way of splitting a component is the better, and whether it may pay
 _FINAL_STEPS = 60
+_SOME_CLUTTER = 0.05  # to start from; 0.02 does as well
 _LEAST_UNIT = 1e-3  # of the spread; a finer noise would take too many nodes
 # Two ways to split a component: by location, and by scale.
 _SPLITS = ((-0.6, -0.7, -0.5), (-0.8, 0.85, -0.4)), ((-0.25, 0.0, -0.35), (-1.5, 0.0, 0.55))
@@ -50,25 +59,19 @@ def sieve_solution(scene: Scene, components: int = MAX_COMPONENTS) -> Solution:
     area = np.prod(np.ptp(np.r_[cluttered.box, scene.inliers], axis=0) / unit)
     sample = binned(Sample(points, scene.weights, area, scene.rounding / unit), scene.few, inliers)
 
-    def simplest(view: Scene) -> RingFit:
-        """A circle or an arc, whose two ends have their price."""
-        arcs = _likely_arcs((view.inliers - origin) * signs)
-        if view.pilot.is_cap:  # on a whole circle, clutter across would seem to fix the radius
-            arcs = arcs[-1:]
-        rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in arcs)
-        fits = [_started(r.cluttered(view.pilot.clutter), sample, view.one_sided) for r in rings]
-        return fits[-1] if _gain(fits[-1], fits[0], sample) > price(2) else fits[0]
-
-    # **Choose** the model.
-    simple = simplest(scene)
+    # **Choose** the model. First a circle or an arc, whose two ends have their price.
+    arcs = _likely_arcs(inliers)
+    if pilot.is_cap:  # on a whole circle, clutter across would seem to fix the radius
+        arcs = arcs[-1:]
+    rings = (Ring.simplest(pilot.sphere.radius / unit, arc) for arc in arcs)
+    fits = [_started(ring.cluttered(pilot.clutter), sample, scene.one_sided) for ring in rings]
+    simple = fits[-1] if _gain(fits[-1], fits[0], sample) > price(2) else fits[0]
     grown, runner_up = _grown(simple, sample, components)
-    if cluttered is not pilot and components > 1:  # one Gaussian would leave any tail to it
-        start = maximise(simple.ring.cluttered(cluttered.clutter), sample)
+    # One Gaussian would leave any tail to the clutter.
+    if components > 1 and not pilot.clutter and (start := _in_clutter(simple, sample)):
         # Half grown, either model could win by making up for the noise that it lacks.
-        other = _profit(start, simple, sample) > 0 and _grown(start, sample, components)
-        if other and _profit(other[0], grown, sample) > 0:
-            if cluttered.is_cap:  # the angles so far were chosen to hold the clutter as well
-                other = _grown(simplest(replace(scene, pilot=cluttered)), sample, components)
+        other = _grown(start, sample, components)
+        if _profit(other[0], grown, sample) > 0:
             grown, runner_up = other
     fit = maximise(grown.ring, sample, steps=_FINAL_STEPS, final=True)
 
@@ -197,6 +200,40 @@ def _freed(fit: RingFit, sample: Sample) -> RingFit:
     best[EXTRA] = best[SERIES][2 if fit.ring.arc else 0]  # with the first term that is added
     larger = maximise(replace(fit.ring, free=best), sample)
     return _freed(larger, sample) if _profit(larger, fit, sample) > 0 else fit
+
+
+def _in_clutter(simple: RingFit, sample: Sample) -> RingFit | None:
+    """The same model with clutter, if that may pay. The pilot's own tail can hide some."""
+    # The likelihood rises with the clutter's share if more is put down to it than that share.
+    if _strays(simple.ring.cluttered(TRACE), sample).weights.sum() < TRACE * sample.weights.sum():
+        return None
+    fit = maximise(simple.ring.cluttered(_SOME_CLUTTER), sample)
+    if not _is_promising(fit, simple, sample):
+        return None
+    return fit if fit.ring.arc else _circle_or_arc(fit, sample)
+
+
+def _circle_or_arc(circle: RingFit, sample: Sample) -> RingFit:
+    """The circle was chosen to hold the clutter too. Try the arc with the same mean direction."""
+    x, y = circle.ring.mean_direction()
+    length = np.hypot(x, y)  # about $1 - h^2 / 6$, on an arc of half-length $h$
+    ends = np.arctan2(y, x), np.sqrt(6 * (1 - length))
+    ring, even = (Ring.simplest(circle.ring.values[RADIUS], arc) for arc in (ends, None))
+    ring.values[:MIDDLE] = even.values[:MIDDLE] = circle.ring.values[:MIDDLE]
+    arc = _started(ring.cluttered(_SOME_CLUTTER), sample, one_sided=True)
+    # Many arcs pass through a few crowded spots, and would call the rest of the circle clutter.
+    strays = _strays(arc.ring, sample)
+    on_circle = scores(even.cluttered(1 / 2), strays, even.nodes_needed(sample.floor), even.free)[0]
+    if on_circle > -np.log(sample.area) * strays.weights.sum():
+        return circle
+    return arc if length > ONE_SIDED or _profit(arc, circle, sample) > 0 else circle
+
+
+def _strays(ring: Ring, sample: Sample) -> Sample:
+    """Each point, weighted by its chance of being clutter: that is its score plus the share."""
+    wanted = np.arange(ring.free.size) == CLUTTER
+    score = scores(ring, sample, ring.nodes_needed(sample.floor), wanted)[1][:, 0]
+    return replace(sample, weights=sample.weights * (score + special.expit(ring.values[CLUTTER])))
 
 
 def _grown(start: RingFit, sample: Sample, most: int) -> tuple[RingFit, Array]:

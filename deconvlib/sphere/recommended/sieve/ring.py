@@ -19,6 +19,7 @@ from scipy import special
 
 from deconvlib._arrays import NUDGE, Array
 from deconvlib.sphere.densities import ANGLES, CircularDensity
+from deconvlib.sphere.harmonics import on_circle
 from deconvlib.sphere.pilot import MAX_CLUTTER
 
 TERMS = 24  # of log w, which are freed in pairs
@@ -134,6 +135,11 @@ class Ring:
         nudged = self.values + NUDGE * np.eye(chosen.size)[chosen]
         moved = np.array([replace(self, values=values).geometry() for values in nudged])
         return (moved - self.geometry()) / NUDGE
+
+    def mean_direction(self) -> Array:
+        """The mean of the unit vectors at the angles."""
+        _, middle, half_arc = self.curve
+        return self.weights(_FINE, self.free)[0] @ on_circle(middle + half_arc * places(_FINE))
 
     def density(self, signs: Array) -> CircularDensity:
         """The density of the angles, after each axis is multiplied by its sign."""
