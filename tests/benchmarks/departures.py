@@ -151,6 +151,11 @@ def one_off_the_grid(x, rng):
     return np.append(y[1:], x[0]), 0.0
 
 
+def nearest_of_uneven_days(x, rng):
+    days = np.sort(rng.uniform(0, YEAR, 100))
+    return days[np.searchsorted((days[1:] + days[:-1]) / 2, x)], 0.0
+
+
 def censored(x, rng):
     date = rng.uniform(250, 320)
     return np.where(x < date, x, (date + YEAR) / 2), np.where(x < date, 0, (YEAR - date) / 2)
@@ -247,6 +252,7 @@ GROUPED: dict[str, Callable] = {
     "30 classes in float32": recorded(in_float32),
     "classes, and a tenth exact": recorded(some_exact),
     "rounded, and one row off the grid": recorded(one_off_the_grid),
+    "the nearest of 100 uneven days": recorded(nearest_of_uneven_days),
     "exact, then censored": recorded(censored),
     "two precisions, n = 100,000": recorded(two_precisions, 100_000),
     "overlapping periods, n = 300": recorded(periods, 300),

@@ -108,7 +108,7 @@ def describe(
         sample.findings["converted"] = round(counts[alike].sum())
         return sample
 
-    irregular, explained = _repeats(y, a, counts > 1, tolerance)
+    irregular, explained = _repeats(y, a, counts, tolerance)
     beyond_doubt = irregular - explained > SURE * np.sqrt(irregular + explained)
     copies = counts.max() > 1 and (beyond_doubt if repeats == "auto" else repeats == "copies")
     findings = Counter(repeated=int(np.sum(counts > 1)), irregular=irregular, explained=explained)
@@ -144,11 +144,12 @@ def _places(values: Array, distinct: Array) -> Array:
     return np.searchsorted(distinct[1:], ordered, side="right")[back].reshape(values.shape)
 
 
-def _repeats(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[int, int]:
+def _repeats(y: Array, a: Array, counts: Array, tolerance: float) -> tuple[int, int]:
     """How many repeated intervals are irregular, and how many a grid or chance accounts for.
 
     The intervals come sorted by `a`, and then by `y`.
     """
+    repeated = counts > 1
     if not repeated.any():
         return 0, 0
     # Chance. If each point of a lattice holds a Poisson count of mean $m$, it is repeated less
@@ -171,5 +172,9 @@ def _repeats(y: Array, a: Array, repeated: Array, tolerance: float) -> tuple[int
     place = _places(ends, distinct)
     others = np.bincount(place.ravel())[place] - 1 - (place[0] == place[1])
     shared = others > np.where(place[1] - place[0] < _CROWDED, 0, 2 + y.size / _CROWDED)
-    on_grid = np.sum(even | shared.any(axis=0))
+    # However uneven the grid, a cell twice as long catches twice as many. So the log count rises
+    # with the log length at a slope of 1. For a number of copies the slope is 0.
+    longer, more = np.diff(np.log([gaps[:-1] + gaps[1:] + tolerance, counts[order][1:-1]]))
+    by_length = longer @ more > longer @ longer / 2
+    on_grid = np.sum(even | shared.any(axis=0) | by_length)
     return int(y.size - on_grid), int(max(on_grid, neighbours))

@@ -20,6 +20,7 @@ from tests.benchmarks.departures import (
     in_classes,
     judged,
     moved,
+    nearest_of_uneven_days,
     positions,
 )
 
@@ -38,6 +39,7 @@ BY_CHANCE = {
     "missed visits": lambda rng: between_visits(rng.random(5000), rng, "some missed"),
     "rounded": lambda rng: (rng.normal(0, 8, 50_000).round(), 0.0),
     "rounded, long tails": lambda rng: (rng.standard_t(2, 5000).round(1), 0.0),
+    "an uneven grid": lambda rng: nearest_of_uneven_days(365 * rng.beta(2, 3, 5000), rng),
     "thin on a lattice": lambda rng: (rng.integers(10**5, size=20_000) / 1, 50.0),
     "crowded fragments": lambda rng: fragments(rng, 50_000, 1000),
 }
@@ -60,6 +62,11 @@ def test_repeats_by_chance_are_not_copies(rng, name):
 def test_copies_are_noticed(rng, name):
     y, a = ONCE_EACH[name](rng)
     assert described(np.repeat(y, 2), np.repeat(a, 2)).copies
+
+
+def test_copies_are_noticed_though_their_number_changes_along_the_way(rng):
+    y = rng.normal(size=500)
+    assert described(y.repeat(rng.geometric(np.where(y > 0, 0.5, 0.1))), 0.1).copies
 
 
 def test_one_repeated_stray_does_not_turn_rounded_events_into_copies(rng):
