@@ -68,7 +68,8 @@ def fit_intensity(
         `repeats` says that they are copies.
     repeats
         Whether equal intervals are "separate" events or "copies" of one. With "auto" they are
-        separate, unless many of them repeat where neither a grid nor chance would put them.
+        separate, unless many of them repeat where neither a grid nor chance would put them. With
+        `groups` nothing is guessed: give copies the same label.
     recount
         Whether ends on a lattice, such as days of visits, are taken to be miscounted by one step
         when that clearly makes them meet, and values to be converted from another unit when their
@@ -92,6 +93,7 @@ def fit_intensity(
     one_of(repeats, get_args(Repeats), "repeats")
     if groups is not None and repeats == "copies":
         raise ValueError("with groups, give copies the same label in place of repeats='copies'")
+    repeats = repeats if groups is None else "separate"  # the labels say which rows are one
     label = None if groups is None else group_numbers(groups, events.y.size)
     if counts is not None:
         events, occupied = counted(events, counts)

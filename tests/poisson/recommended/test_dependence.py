@@ -40,6 +40,14 @@ def test_copies_give_the_same_band_with_labels_as_without(rng):
     assert standard_error(labelled) == pytest.approx(standard_error(noticed), rel=0.25)
 
 
+def test_rows_that_are_labelled_as_separate_are_not_taken_for_copies(rng):
+    y = positions(HUMPS, 100, rng).repeat(50)
+    labelled = fit_intensity(y, 0, groups=np.arange(y.size), **OPTIONS)
+    told = fit_intensity(y, 0, repeats="separate", **OPTIONS)
+    assert labelled(X).mean() == pytest.approx(told(X).mean(), rel=0.05)
+    assert labelled(X).mean() > y.size / 2  # spikes would leave nothing between them
+
+
 def test_one_busy_group_makes_no_peak(rng):
     y = np.r_[rng.random(4000), rng.normal(0.3, 0.005, 1000)]
     label = np.r_[rng.integers(1, 100, 4000), np.zeros(1000)]
