@@ -36,6 +36,11 @@ def test_two_clusters_lie_on_every_larger_circle(rng):
     assert "±" not in repr(fit) and "to inf" in repr(fit) and "also covered" in fit.summary()
 
 
+def test_two_clusters_give_no_circle_too_small_to_reach_both(rng):
+    clouds = (families.opposite(rng, n=300, half_length=0, sd=0.05) for _ in range(30))
+    assert min(fit_sphere(points @ [[0.8, 0.6], [-0.6, 0.8]]).radius for points in clouds) > 0.95
+
+
 def test_one_point_off_a_ring_makes_a_sphere_and_leaves_the_circle_in(rng):
     points = families.scan_and_pole(rng)
     fit = fit_sphere(points)

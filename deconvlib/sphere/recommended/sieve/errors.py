@@ -59,9 +59,10 @@ def ring_errors(ring: Ring, sample: Sample) -> tuple[Array, Array, Array]:
     # The prior on the stretch also keeps a quiet axis too wide. One Newton step takes that back.
     move += (ridge * ring.values[ring.free] * (np.flatnonzero(ring.free) == STRETCH)) @ v
     doubt += _MOVE_ERROR**2 * np.outer(move, move)
-    # These moves follow slopes, which say nothing of a sphere that is far from this one.
-    move /= max(1, 2 * np.linalg.norm(move) / ring.values[RADIUS])
-    return pulls.T * rows.weights @ pulls, doubt, move
+    sampling = pulls.T * rows.weights @ pulls
+    # These moves follow slopes, which fail once the errors reach half of the radius.
+    move /= 1 + np.trace(sampling + doubt) / (ring.values[RADIUS] / 2) ** 2
+    return sampling, doubt, move
 
 
 def _fall(top: RingFit, step: Array, sample: Sample, nodes: int) -> Array:
