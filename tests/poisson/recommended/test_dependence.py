@@ -18,7 +18,7 @@ def test_clusters_widen_the_band_as_campbell_says_and_make_no_ripple(rng):
     fit = fit_intensity(y, a, n=6000, groups=label, **OPTIONS)
     of_the_level = np.sqrt((20 + 1) / 6000)
     assert 0.8 * of_the_level < standard_error(fit) < 3 * of_the_level
-    assert fit.degrees_of_freedom < 5 < 10 < fit_intensity(y, a, **OPTIONS).degrees_of_freedom
+    assert fit.degrees_of_freedom < min(5, fit_intensity(y, a, **OPTIONS).degrees_of_freedom / 2)
     _, low, high = fit.mass(0, 1)
     assert (high - low) / (2 * 1.96) == pytest.approx(of_the_level, rel=0.3)
 

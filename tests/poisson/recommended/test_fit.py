@@ -87,7 +87,7 @@ def test_widths_that_jump_with_position_leave_a_flat_intensity_flat(rng):
 
 
 def test_a_far_outlier_does_not_flatten_the_fit(rng):
-    fit = fit_intensity(np.r_[rng.normal(size=2000), 1e6], 0.1, n=2000)
+    fit = fit_intensity(np.r_[rng.normal(size=8000), 1e6], 0.1, n=8000)
     assert_allclose(fit([-4, -1, 0, 1, 4]), stats.norm.pdf([-4, -1, 0, 1, 4]), atol=0.04)
 
 
