@@ -54,7 +54,7 @@ def check(problem: Problem, curve: Curve) -> Residuals:
     variance = wanted = np.zeros(1)
     for bins in 2 ** np.arange(1, int(np.log2(most)) + 1):
         halves = np.diff(np.interp(np.linspace(0, 1, 2 * bins + 1), running, expected))
-        sums = np.zeros((3, bins))
+        sums = np.zeros((4, bins))
         sums[0] = halves[1::2] - halves[::2]  # zero, unless some intervals were left out
         _add_contrasts(start, end, counts, variances, blur, sums)
         sums[:, np.minimum(seams * bins, bins - 1).astype(int)] = 0
@@ -102,7 +102,7 @@ def _intervals(problem: Problem, curve: Curve) -> Array:
 def _add_contrasts(
     start: Array, end: Array, counts: Array, variances: Array, blur: Array, sums: Array
 ) -> None:
-    """For each bin: $D$, $V$, and the intervals wholly inside it.
+    """For each bin: $D$, $V$, the intervals wholly inside it, and $W$, which is $V$ but for copies.
 
     An interval that covers a bin adds nothing to it. So only the bins of its two ends count. Merged
     ends fall in one bin together, though they belong to several, so their error counts as noise.
@@ -122,16 +122,17 @@ def _add_contrasts(
         variance = variances[i] + counts[i] ** 2 * min(blur[i] * (high - low), 1.0) ** 3
         sums[1, first] += variance * head**2
         sums[1, last] += variance * tail**2
+        sums[3, first] += variance * head**2 * counts[i] / variances[i]
+        sums[3, last] += variance * tail**2 * counts[i] / variances[i]
 
 
-def _structure(contrast: Array, noise: Array, inside: Array) -> tuple[Array, Array]:
+def _structure(contrast: Array, noise: Array, inside: Array, size: Array) -> tuple[Array, Array]:
     """For each bin, the relative variance that is unexplained, and whether it exceeds the noise."""
     # A bin must hold a whole interval, or it would only test what we assume of their insides, and
-    # its contrast must be worth an event.
-    judged = (inside > 0) & (noise > 0.999)
-    # If the halves differ by a factor $1 \pm \delta$, then $D^2 - V$ has the mean
-    # $\delta^2 V (V - 1)$.
-    terms = [judged, contrast**2 / (noise + 1e-300), contrast**2 - noise, noise * (noise - 1)]
+    # its contrast must be worth an independent event.
+    judged = (inside > 0) & (size**2 > 0.999 * noise)
+    # If the halves differ by a factor $1 \pm \delta$, $D^2 - V$ has the mean $\delta^2 (W^2 - V)$.
+    terms = [judged, contrast**2 / (noise + 1e-300), contrast**2 - noise, size**2 - noise]
     runs = np.where(judged, terms, 0.0)
     excess = np.zeros(judged.size)
     strong = np.zeros(judged.size, bool)
