@@ -23,6 +23,7 @@ from deconvlib.poisson.recommended.result import IntensityFit, Stretch
 from deconvlib.poisson.recommended.sample import Repeats, Sample
 from deconvlib.poisson.recommended.smoothing import Tuning
 from deconvlib.poisson.recommended.splines import CELLS, Basis
+from deconvlib.poisson.recommended.ties import RARE
 
 TUNING = Tuning()
 _BATCH = 5000  # splines fitted at once: enough to hide Python's overhead, and within the cache
@@ -68,8 +69,8 @@ def fit_intensity(
         `repeats` says that they are copies.
     repeats
         Whether equal intervals are "separate" events or "copies" of one. With "auto" they are
-        separate, unless many of them repeat where neither a grid nor chance would put them. With
-        `groups` nothing is guessed: give copies the same label.
+        separate, unless many of them repeat where neither a grid nor chance would put them. Rows
+        of different `groups` are never copies.
     recount
         Whether ends on a lattice, such as days of visits, are taken to be miscounted by one step
         when that clearly makes them meet, and values to be converted from another unit when their
@@ -93,14 +94,20 @@ def fit_intensity(
     one_of(repeats, get_args(Repeats), "repeats")
     if groups is not None and repeats == "copies":
         raise ValueError("with groups, give copies the same label in place of repeats='copies'")
-    repeats = repeats if groups is None else "separate"  # the labels say which rows are one
     label = None if groups is None else group_numbers(groups, events.y.size)
     if counts is not None:
         events, occupied = counted(events, counts)
         label = None if label is None else group_numbers(label[occupied], events.y.size)
+    if label is not None and _tied_across_groups(events.y, label):
+        repeats = "separate"
     labelled = None if label is None else Groups.of(label, events)
     (stretch,) = fit_all([Problem.of(events, repeats=repeats, recount=recount, groups=labelled)])
     return IntensityFit.of(events, stretch)
+
+
+def _tied_across_groups(y: Array, label: Array) -> bool:
+    """Whether groups share midpoints. They are independent, so those cannot be copies."""
+    return np.unique(y + 1j * label).size > (1 + RARE) * np.unique(y).size
 
 
 def fit_all(problems: Iterable[Problem], tuning: Tuning = TUNING) -> Iterator[Stretch]:

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from deconvlib import fit_intensity
-from tests.benchmarks.departures import FLAT, HUMPS, X, clustered, positions
+from tests.benchmarks.departures import FLAT, HUMPS, X, clustered, cycle, positions
 
 OPTIONS = {"window": (0, 1), "edges": "support"}
 
@@ -46,6 +46,16 @@ def test_rows_that_are_labelled_as_separate_are_not_taken_for_copies(rng):
     told = fit_intensity(y, 0, repeats="separate", **OPTIONS)
     assert labelled(X).mean() == pytest.approx(told(X).mean(), rel=0.05)
     assert labelled(X).mean() > y.size / 2  # spikes would leave nothing between them
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_the_band_allows_for_a_faint_cycle_as_much_with_copies_as_without(rng, labelled):
+    y = cycle(rng, 2500, period=1).y
+    groups = np.arange(y.size).repeat(5) if labelled else None
+    once = fit_intensity(y, 0)
+    five_times = fit_intensity(y.repeat(5), 0, n=5, groups=groups)
+    widths = [np.ptp(fit.band(365 * X), axis=0).mean() for fit in (once, five_times)]
+    assert widths[1] == pytest.approx(widths[0], rel=0.25)
 
 
 def test_one_busy_group_makes_no_peak(rng):
