@@ -12,6 +12,7 @@ from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import CHANCE, regress, shape_basis, tamed
 from deconvlib.sphere.mixture import Pilot
+from deconvlib.sphere.pilot import MAX_POINTS, find_pilot
 
 _STRETCHES = 12  # few, so that each outlasts a long memory; Student's quantile is then 2.2
 _MAX_PAIRS = 2500
@@ -26,6 +27,25 @@ def find_units(z: Array, pilot: Pilot, groups: Array | None) -> tuple[Array | No
     if n < 3 * _STRETCHES or not _neighbours_agree(z, pilot):
         return None, 1.0
     return np.arange(n) * _STRETCHES // n, _worth_in_log(_pulls(z, pilot, shapeless=True))
+
+
+def pilot_of_groups(rows: Array, z: Array, groups: Array, rounding: float) -> tuple[Array, Pilot]:
+    r"""As many `rows` of each group as it is worth, and a pilot that no large group can rule.
+
+    A group of $m$ is worth from 1 to $m$ rows. To learn how many, we first fit $\sqrt m$ of them.
+    """
+    labels = groups[rows]
+    sizes = np.bincount(labels)
+    count = np.count_nonzero(sizes)
+    ranks = np.argsort(np.argsort(labels, kind="stable")) - (np.cumsum(sizes) - sizes)[labels]
+    # However few the groups, it takes twice as many rows as parameters to judge a sphere.
+    needed = ranks <= np.sort(ranks)[: 2 * (z.shape[1] + 1)].max()
+    first = rows[needed | (ranks < np.sqrt(sizes[labels]))][:MAX_POINTS]
+    pilot = find_pilot(z[first], repeats=max(first.size / count, 1), rounding=rounding)
+    worth = np.bincount(groups, find_units(z, pilot, groups)[1])
+    rows = rows[needed | (ranks < np.rint(worth[labels]))]
+    # Clutter that paid its price with a group counted as one row needs no second look.
+    return rows, pilot if pilot.clutter else find_pilot(z[rows], rounding=rounding)
 
 
 def _worth_in_groups(pulls: Array, groups: Array) -> Array:

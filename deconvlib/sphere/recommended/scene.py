@@ -14,10 +14,10 @@ from deconvlib._arrays import Array, lattice_step
 from deconvlib.sphere.classical import Sphere
 from deconvlib.sphere.evidence import is_one_sided, tamed
 from deconvlib.sphere.mixture import Pilot
-from deconvlib.sphere.pilot import MAX_POINTS, find_pilot
+from deconvlib.sphere.pilot import find_pilot
 from deconvlib.sphere.points import Cloud, distinct, lengths, shuffled_rows, standardise, subsample
 from deconvlib.sphere.recommended.copies import without_copies
-from deconvlib.sphere.recommended.dependence import find_units
+from deconvlib.sphere.recommended.dependence import find_units, pilot_of_groups
 from deconvlib.sphere.recommended.plane import Plane, SpaceRing, exact_plane, find_ring
 
 _FEW = 10_000  # rows, which are enough for every decision
@@ -29,10 +29,11 @@ _FINEST = 1e-6  # step that can be found; below it, Euclid's algorithm loses its
 class Scene:
     """The rows `z` that take part in the fit, their `groups`, and the weights of their `copies`.
 
-    `piled` are the copies that do not count, and `few` indexes a shuffled subsample of z. `cloud`
-    has every row of the input, in the coordinates of `plane` if there is one. `pixel` is the step
-    of a lattice that each coordinate fills, or 0, and `steps` has that or its last digit's. `ring`
-    is a circle in space that they are, or may be.
+    `piled` are the copies that do not count. `few` indexes a shuffled subsample of z, and `judges`
+    those of its rows that can pass for independent. `cloud` has every row of the input, in the
+    coordinates of `plane` if there is one. `pixel` is the step of a lattice that each coordinate
+    fills, or 0, and `steps` has that or its last digit's. `ring` is a circle in space that they
+    are, or may be.
     """
 
     z: Array
@@ -40,6 +41,7 @@ class Scene:
     copies: Array
     piled: Array
     few: Array
+    judges: Array
     pilot: Pilot
     cloud: Cloud
     pixel: Array
@@ -70,17 +72,17 @@ class Scene:
 
     @cached_property
     def strays(self) -> Array:
-        """The clutter in the subsample."""
-        return self.z[self.few[~self._own]]
+        """The clutter among the judges."""
+        return self.z[self.judges[~self._own]]
 
     @cached_property
     def inliers(self) -> Array:
-        """The rest of it."""
-        return np.asfortranarray(self.z[self.few[self._own]])
+        """The rest of them."""
+        return np.asfortranarray(self.z[self.judges[self._own]])
 
     @cached_property
     def _own(self) -> Array:
-        return self.pilot.on_sphere(self.z[self.few]) > 0.5
+        return self.pilot.on_sphere(self.z[self.judges]) > 0.5
 
     @cached_property
     def scatter(self) -> float:
@@ -141,6 +143,9 @@ class Scene:
         rows = len(self.cloud.z)
         strays = rows * (1 - np.mean(self.in_plane))
         rest = rows - strays - len(self.piled)
+        if fitted and self.groups is not None:  # a share of the weight, and a stray may weigh more
+            off = 1 - self.pilot.with_clutter.on_sphere(self.z) + 1e-12
+            fitted *= self.weights.mean() / np.average(self.weights, weights=off)
         strays += rest * (1 - self.on_sphere.mean() if fitted is None else fitted)
         strays += np.sum(self.pilot.with_clutter.on_sphere(self.piled) < 1 / 2)
         return float(strays / rows)
@@ -197,10 +202,12 @@ def _scene(y: Array, groups: Array | None, in_plane: Array | bool, every_row: bo
     few = np.random.default_rng(0).permutation(few)
     sample = z[few]
     steps = _shared(sample, [p or _last_digit(x) for p, x in zip(pixel, sample.T, strict=True)])
-    repeats = 1 if groups is None else max(min(len(y), MAX_POINTS) / (groups.max() + 1), 1)
-    pilot = find_pilot(sample, repeats=repeats, rounding=steps.min())
     groups = None if groups is None else groups[kept]
-    return Scene(z, groups, weights, piled, few, pilot, cloud, pixel, steps)
+    if groups is None:
+        judges, pilot = few, find_pilot(sample, rounding=steps.min())
+    else:
+        judges, pilot = pilot_of_groups(few, z, groups, steps.min())
+    return Scene(z, groups, weights, piled, few, judges, pilot, cloud, pixel, steps)
 
 
 def _shared(z: Array, found: list[float]) -> Array:

@@ -440,6 +440,35 @@ def test_groups_restore_coverage(rng, d):
     assert sum(fit.misfit.large for fit in fits) <= stats.binom.ppf(0.999, 40, 0.02)
 
 
+@pytest.mark.parametrize("d", [2, 3])
+def test_a_blob_of_molecules_is_no_ring_however_often_each_is_seen(rng, d):
+    labels = np.arange(80).repeat(rng.geometric(1 / 5, 80))
+    blobs = (rng.normal(rng.normal(size=(80, d))[labels], 0.1) for _ in range(20))
+    assert sum(fit_sphere(blob, groups=labels).misfit.unresolved for blob in blobs) >= least_hits(
+        20
+    )
+
+
+def test_a_few_large_groups_do_not_hide_the_clutter(rng):
+    points = Model(3, 1000, 0.05, clutter=0.3)(rng)
+    fit = fit_sphere(points, groups=rng.integers(5, size=1000))
+    assert fit.clutter == pytest.approx(0.3, abs=0.06) and abs(fit.radius - 1) < 0.01
+
+
+def test_one_busy_molecule_off_the_ring_is_one_stray(rng):
+    points, labels = models.sightings(rng, 80, shared=0.05, own=0.05)
+    busy = rng.normal([0.3, 0.1], 0.05, (300, 2))
+    fit = fit_sphere(np.r_[points, busy], groups=np.r_[labels, np.full(300, -1)])
+    assert fit.radius == pytest.approx(1, abs=0.04)
+
+
+def test_clutter_is_a_share_of_the_rows_though_the_groups_weigh_them(rng):
+    points, labels = models.sightings(rng, 200, shared=0.05, own=0.01)
+    strays = rng.uniform(-2, 2, (100, 2))
+    fit = fit_sphere(np.r_[points, strays], groups=np.r_[labels, 200 + np.arange(100)])
+    assert fit.clutter == pytest.approx(100 / (100 + len(points)), abs=0.03)
+
+
 def test_labels_may_be_anything_in_any_order(rng):
     points, labels = models.sightings(rng)
     order = rng.permutation(len(points))
