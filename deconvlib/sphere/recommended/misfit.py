@@ -88,8 +88,7 @@ def check_model(
     if not harmonic.size:
         scatter = scene.scatter / sphere.radius
         return Misfit(np.nan, np.nan, scatter, False, False, unresolved, several), 0
-    # All rows weigh alike here. They are a subsample, in which fewer of them share a unit.
-    worth = 1 / (1 + np.sum((scene.copies / scene.weights)[scene.judges] - 1) / len(scene.z))
+    worth = scene.worth
     if scene.pixel.all():  # a pixel's rows share their rounding
         worth *= len(distinct(z)) / n
 

@@ -36,7 +36,8 @@ def other_readings(scene: Scene, method: str) -> Readings:
     spare = n - d - 1
     if spare <= 0:
         return {"so few points fit a sphere exactly": [flat]}
-    if not _dependent(tamed(z)):
+    # The judges of a log are all its rows. Those of groups have been thinned already.
+    if not _dependent(tamed(z), scene.worth if scene.groups is None else 1):
         return {UNRESOLVED: [Sphere(0, middle), flat]}
     readings = {}
     # If two spheres at right angles both fit, so does every sphere through their intersection.
@@ -78,7 +79,7 @@ def _second_sphere(scene: Scene) -> Sphere | None:
     return pilot.sphere if gain > judged * own / len(strays) / 4 - np.log(CHANCE) else None
 
 
-def _dependent(z: Array) -> bool:
+def _dependent(z: Array, worth: float) -> bool:
     r"""Whether the coordinates are clearly dependent, in a way that a sphere makes them.
 
     Noise about one point obeys the model with a radius of zero, and only this rules that out.
@@ -94,17 +95,19 @@ def _dependent(z: Array) -> bool:
     parts = np.sum(own**2, axis=0) / (n - 2) + 1e-300
     left = squares.sum(axis=1) - regress(z, squares.sum(axis=1))[0]
     shares = parts / parts.sum()
-    error = np.sqrt(2 * (1 - shares @ shares) / spare + 2 * d / spare**2)  # of the ratio's log
+    # The error of the ratio's log, where a row is `worth` so many independent ones.
+    error = np.sqrt((2 * (1 - shares @ shares) / spare + 2 * d / spare**2) / worth)
     bar = special.ndtri(10 * CHANCE)  # less strict than elsewhere, as a miss costs the whole answer
     cancel = left @ left / spare < parts.sum() * np.exp(bar * error)
     # On a tilted arc they are also correlated. This is Bartlett's test of their determinant.
-    allowed = special.chdtri(d * (d - 1) / 2, CHANCE) / (n - 1 - (2 * d + 5) / 6)
+    allowed = special.chdtri(d * (d - 1) / 2, CHANCE) / (n - 1 - (2 * d + 5) / 6) / worth
     if cancel or np.linalg.det(gram / n) < np.prod(np.diag(gram / n)) * np.exp(-allowed):
         return True
     # A few far points can blunt both. But the ranks of the $|z_j|$ still cancel on a ring, and on
     # an arc they follow those of another coordinate.
     distances = np.abs(z - np.quantile(z, [0.1, 0.9], axis=0).mean(axis=0))
     ranks = unit_vectors(stats.rankdata(np.c_[distances, z].T, axis=1) - (n + 1) / 2)
-    ring, arc = np.hsplit(np.sqrt(n - 1) * ranks[:d] @ ranks.T * (1 - np.tile(np.eye(d), 2)), 2)
+    correlations = ranks[:d] @ ranks.T * (1 - np.tile(np.eye(d), 2))
+    ring, arc = np.hsplit(np.sqrt((n - 1) * worth) * correlations, 2)
     pairs = d * (d - 1)
     return ring.sum() < bar * np.sqrt(2 * pairs) or -abs(arc).max() < special.ndtri(CHANCE / pairs)

@@ -65,6 +65,12 @@ class Scene:
         return self.copies if self.units is None else self.copies * self._dependence[1]
 
     @cached_property
+    def worth(self) -> float:
+        """The same for a judge. They weigh alike, and fewer of them share a unit."""
+        shared = self.copies[self.judges] / self.weights[self.judges] - 1
+        return float(1 / (1 + shared.sum() / len(self.z)))
+
+    @cached_property
     def on_sphere(self) -> Array:
         """For each row of z, the pilot's chance that it is not clutter."""
         blocks = np.array_split(self.z, len(self.z) // _BLOCK + 1)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import spatial, stats
+from scipy import signal, spatial, stats
 
 from deconvlib import fit_sphere
 from deconvlib.sphere import SCENARIOS, Sphere, geometric_fit
@@ -447,6 +447,12 @@ def test_a_blob_of_molecules_is_no_ring_however_often_each_is_seen(rng, d):
     assert sum(fit_sphere(blob, groups=labels).misfit.unresolved for blob in blobs) >= least_hits(
         20
     )
+
+
+@pytest.mark.parametrize("d", [2, 3])
+def test_a_sensor_that_drifts_at_rest_shows_no_sphere(rng, d):
+    logs = signal.lfilter([1], [1, -0.95], rng.normal(size=(20, 1000, d)), axis=1)
+    assert sum(fit_sphere(log).misfit.unresolved for log in logs) >= least_hits(20)
 
 
 def test_a_few_large_groups_do_not_hide_the_clutter(rng):
