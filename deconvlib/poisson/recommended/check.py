@@ -54,9 +54,8 @@ def check(problem: Problem, curve: Curve) -> Residuals:
     variance = wanted = np.zeros(1)
     for bins in 2 ** np.arange(1, int(np.log2(most)) + 1):
         halves = np.diff(np.interp(np.linspace(0, 1, 2 * bins + 1), running, expected))
-        sums = np.zeros((4, bins))
-        sums[0] = halves[1::2] - halves[::2]  # zero, unless some intervals were left out
-        _add_contrasts(start, end, counts, variances, blur, sums)
+        sums = _contrasts(start, end, counts, variances, blur, bins)
+        sums[0] += halves[1::2] - halves[::2]  # zero, unless some intervals were left out
         sums[:, np.minimum(seams * bins, bins - 1).astype(int)] = 0
         excess, strong = _structure(*sums)
         # One of the sizes holds at least two fifths of a wave's variance.
@@ -99,15 +98,15 @@ def _intervals(problem: Problem, curve: Curve) -> Array:
 
 
 @compiled
-def _add_contrasts(
-    start: Array, end: Array, counts: Array, variances: Array, blur: Array, sums: Array
-) -> None:
-    """For each bin: $D$, $V$, the intervals wholly inside it, and $W$, which is $V$ but for copies.
+def _contrasts(
+    start: Array, end: Array, counts: Array, variances: Array, blur: Array, bins: int
+) -> Array:
+    """For each bin: $D$, $V$, the intervals wholly inside it, and $W$: $V$ with no dependence.
 
     An interval that covers a bin adds nothing to it. So only the bins of its two ends count. Merged
     ends fall in one bin together, though they belong to several, so their error counts as noise.
     """
-    bins = sums.shape[1]
+    sums = np.zeros((4, bins))
     for i in range(start.size):
         low, high = start[i] * bins, end[i] * bins
         first, last = min(int(low), bins - 1), min(int(high), bins - 1)
@@ -124,6 +123,7 @@ def _add_contrasts(
         sums[1, last] += variance * tail**2
         sums[3, first] += variance * head**2 * counts[i] / variances[i]
         sums[3, last] += variance * tail**2 * counts[i] / variances[i]
+    return sums
 
 
 def _structure(contrast: Array, noise: Array, inside: Array, size: Array) -> tuple[Array, Array]:

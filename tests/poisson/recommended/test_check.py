@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from deconvlib import fit_intensity, poisson
-from deconvlib.poisson.recommended.check import _add_contrasts
+from deconvlib.poisson.recommended.check import _contrasts
 from tests.benchmarks.departures import DAYS, DESIGNS, PROBES, Record, Truth, cycle, judged
 
 BELLS = poisson.Intensity("", tuple((0.5, stats.norm(m, 0.03)) for m in (0.44, 0.56)), (0, 1))
@@ -15,11 +15,11 @@ BELLS = poisson.Intensity("", tuple((0.5, stats.norm(m, 0.03)) for m in (0.44, 0
 def test_a_contrast_is_the_part_in_the_left_half_less_that_in_the_right(rng):
     start, end = np.sort(rng.random((2, 50)) * [[1], [0.01]] + rng.random(50), axis=0) / 2
     counts = rng.integers(1, 5, 50) / 1
-    sums = np.zeros((3, 16))
-    _add_contrasts(start, end, counts, counts**2, np.zeros(50), sums)
+    sums = _contrasts(start, end, counts, counts**2, np.zeros(50), 16)
     parts = np.diff(np.clip(np.linspace(0, 1, 33)[:, None], start, end), axis=0) / (end - start)
     contrasts = parts[::2] - parts[1::2]
     assert_allclose(sums[:2], [contrasts @ counts, contrasts**2 @ counts**2], atol=1e-9)
+    assert_allclose(sums[3], contrasts**2 @ counts, atol=1e-9)
 
 
 def test_wide_intervals_do_not_erase_what_exact_events_show(rng):
