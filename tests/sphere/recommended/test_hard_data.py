@@ -186,6 +186,8 @@ def test_clutter_that_hides_in_the_pilots_tail_does_not_close_an_arc(seed):
     fit = fit_sphere(model(np.random.default_rng(seed)))
     low, high = fit.radius_interval(level=0.995)
     assert low < 1 < high and fit.clutter > 0.01
+    # The noise is Gaussian. Were the clutter's gain put down to it, a disc could pass for a ring.
+    assert fit._solution.sharpness == 0
 
 
 @pytest.mark.parametrize("seed", [63, 113, 131])

@@ -72,7 +72,7 @@ def sieve_solution(scene: Scene, components: int = MAX_COMPONENTS) -> Solution:
         # Half grown, either model could win by making up for the noise that it lacks.
         other = _grown(start, sample, components)
         if _profit(other[0], grown, sample) > 0:
-            grown, runner_up = other
+            simple, (grown, runner_up) = start, other
     fit = maximise(grown.ring, sample, steps=_FINAL_STEPS, final=True)
 
     # **Go back** to the scene's units, with the errors.
