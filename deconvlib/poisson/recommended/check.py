@@ -52,7 +52,7 @@ def check(problem: Problem, curve: Curve) -> Residuals:
     seams = running[:: grid.basis.cells] if len(grid.layers) > 1 else np.empty(0)
 
     variance = wanted = np.zeros(1)
-    for bins in 2 ** np.arange(1, int(np.log2(most)) + 1):
+    for bins in (2**k for k in range(1, int(np.log2(most)) + 1)):
         halves = np.diff(np.interp(np.linspace(0, 1, 2 * bins + 1), running, expected))
         sums = _contrasts(start, end, counts, variances, blur, bins)
         sums[0] += halves[1::2] - halves[::2]  # zero, unless some intervals were left out
