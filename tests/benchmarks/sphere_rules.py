@@ -138,6 +138,7 @@ INVALID = {
     "two rings": partial(models.side_by_side, n=120),
     "field": partial(models.field, rings=40, n=400),
 }
+EITHER = {"drift": partial(models.log, memory=0.99, n=300, turns=1)}  # must only be covered
 QUICK = {
     "few points",
     "few in clutter",
@@ -223,6 +224,7 @@ RULES = {
     "sieve.ring._USUAL_EXTRA": (1e-300, "resting sensor, end stops"),
     "sieve.errors._least_variances": (lambda *_: 0, "arc and a few, two spots, uneven noise"),
     "dependence._neighbours_agree": (lambda *_: False, "log"),
+    "dependence.drift_harm": (lambda *_: 0, "drift"),
 }
 
 
@@ -230,9 +232,10 @@ def measured(case):
     """The share of wrong answers, the error, the median length of an interval, and the time."""
     start = time.process_time()
     with joblib.parallel_config(n_jobs=1):  # other processes would not see the change
-        table = verdicts(case, (VALID | INVALID)[case], SAMPLES * (5 if case in QUICK else 1), SEED)
+        draw = (VALID | INVALID | EITHER)[case]
+        table = verdicts(case, draw, SAMPLES * (5 if case in QUICK else 1), SEED)
     missed = ~table["covered"] | (table["centre covered"] == 0)
-    wrong = missed | table["flagged"] if case in VALID else ~table["flagged"]
+    wrong = ~table["flagged"] if case in INVALID else missed | table["flagged"] & (case in VALID)
     error = table["error"].abs().clip(upper=1).mean()
     length = table["length"].clip(upper=10).median()
     return np.array([wrong.mean(), error, length, time.process_time() - start])

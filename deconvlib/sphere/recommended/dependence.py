@@ -6,7 +6,7 @@ keep it from taking repeats for detail. The error comes from leaving out one uni
 """
 
 import numpy as np
-from scipy import fft, special, stats
+from scipy import fft, linalg, special, stats
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
@@ -107,3 +107,26 @@ def design_effect(sphere: Sphere, z: Array, weights: Array, units: Array) -> tup
     moves = np.linalg.solve(left, pulls[..., None])[..., 0]
     promised = solver**2 @ ((values - fitted) ** 2 / weights) + 1e-300
     return (1 - 1 / count) * np.sum(moves**2, axis=0) / promised, count
+
+
+def drift_harm(jacobian: Array, shapes: Array, seen: float, left: float) -> Array:
+    """The covariance of the sphere's move, if a log's shape is really a drift of its noise.
+
+    In one turn the two look alike. We take the drift as a random walk, as large as it can be with
+    no more mean square in the `shapes` than was `seen`, and no more beside them than is `left`.
+    """
+    n = len(jacobian)
+
+    def by_step(weights: Array) -> Array:
+        """What each step of the walk adds to a weighted sum of the residuals."""
+        pulls = weights[:, None] * jacobian[:, 1:]
+        return np.cumsum(pulls - pulls.mean(axis=0), axis=0).ravel()
+
+    def fitted_by(design: Array) -> float:
+        return sum(np.sum(by_step(column) ** 2) for column in linalg.orth(design).T) / n
+
+    # About its own mean, a walk of $n$ unit steps has the mean square $n / 6$.
+    in_trend = fitted_by(np.c_[jacobian, shapes])
+    step = min(seen / (in_trend - fitted_by(jacobian)), left / (n / 6 - in_trend))
+    moves = np.array([by_step(row) for row in linalg.pinv(jacobian)])
+    return step * moves @ moves.T

@@ -21,6 +21,7 @@ from deconvlib.sphere.evidence import CHANCE, is_one_sided, regress, shape_basis
 from deconvlib.sphere.harmonics import harmonics
 from deconvlib.sphere.pilot import MAX_POINTS
 from deconvlib.sphere.points import distinct, lengths, unit_vectors
+from deconvlib.sphere.recommended.dependence import drift_harm
 from deconvlib.sphere.recommended.readings import SECOND, UNRESOLVED, Readings
 from deconvlib.sphere.recommended.scene import Scene
 from deconvlib.sphere.recommended.solution import Solution
@@ -95,7 +96,8 @@ def check_model(
     # **The mean** must not vary with $s$, beyond what a change of sphere can take up.
     residuals = tamed(sphere.residuals(z))
     sphere_part, to_sphere, sphere_rank = regress(jacobian, residuals)
-    trend, _, rank = regress(np.c_[jacobian, harmonic @ _smooth_shapes(scene, sphere)], residuals)
+    shapes = harmonic @ _smooth_shapes(scene, sphere)
+    trend, _, rank = regress(np.c_[jacobian, shapes], residuals)
     sd = max(math.sqrt(np.sum((residuals - trend) ** 2) / (n - rank)), 1e-12)
     extra = max(rank - sphere_rank, 1)
     explained = float(np.mean((trend - sphere_part) ** 2))
@@ -146,6 +148,9 @@ def check_model(
     sure = sure_shape + (sure_correlation * sd**2 / sphere.radius) ** 2
     harm = sure * taken_up @ patterns @ taken_up.T
     harm += sure * to_sphere @ to_sphere.T  # where the points happen to fall on the shape
+    if sure_shape and scene.units is not None and scene.groups is None:
+        in_time = scene.inlier_rows.argsort()
+        harm += drift_harm(jacobian[in_time], shapes[in_time], sure_shape, sd**2)
     harm[0, 0] += deep * sd**2  # such points could be given any radius at which they lie
 
     shape = math.sqrt(max(explained - expected, 0)) / sphere.radius

@@ -79,16 +79,17 @@ class Scene:
     @cached_property
     def strays(self) -> Array:
         """The clutter among the judges."""
-        return self.z[self.judges[~self._own]]
+        return self.z[self.judges[~np.isin(self.judges, self.inlier_rows)]]
 
     @cached_property
     def inliers(self) -> Array:
         """The rest of them."""
-        return np.asfortranarray(self.z[self.judges[self._own]])
+        return np.asfortranarray(self.z[self.inlier_rows])
 
     @cached_property
-    def _own(self) -> Array:
-        return self.pilot.on_sphere(self.z[self.judges]) > 0.5
+    def inlier_rows(self) -> Array:
+        """Where those are in z."""
+        return self.judges[self.pilot.on_sphere(self.z[self.judges]) > 0.5]
 
     @cached_property
     def scatter(self) -> float:

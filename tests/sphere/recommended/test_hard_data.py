@@ -10,7 +10,7 @@ from deconvlib.sphere import SCENARIOS, Sphere, geometric_fit
 from deconvlib.sphere.pilot import find_pilot
 from deconvlib.sphere.points import row_keys, shuffled_rows
 from deconvlib.sphere.recommended.copies import without_copies
-from deconvlib.sphere.recommended.dependence import design_effect
+from deconvlib.sphere.recommended.dependence import design_effect, drift_harm
 from deconvlib.sphere.recommended.geometric import geometric_solution
 from deconvlib.sphere.recommended.plane import find_ring
 from deconvlib.sphere.recommended.scene import prepare
@@ -515,6 +515,29 @@ def test_a_log_is_noticed(rng, turns):
     low, high = np.transpose([fit.center_interval() for fit in fits], (1, 0, 2))
     assert not any(fit.independent for fit in fits)
     assert np.sum((low < 0) & (high > 0)) >= least_hits(60) and np.median(high - low) < 0.04
+
+
+@pytest.mark.parametrize("scarce", ["seen", "left"])
+def test_the_harm_of_a_drift_is_that_of_simulated_walks(rng, scarce):
+    angles = np.linspace(0, 5, 60)
+    jacobian = np.c_[np.ones(60), np.cos(angles), np.sin(angles)]
+    shapes = np.c_[np.cos(2 * angles), np.sin(2 * angles)]
+    walks = rng.normal(size=(60, 2, 20_000)).cumsum(axis=0)
+    residuals = np.einsum("ij,ijk->ik", jacobian[:, 1:], walks - walks.mean(axis=0))
+    moves = np.linalg.pinv(jacobian) @ residuals
+    trend = np.c_[jacobian, shapes] @ np.linalg.pinv(np.c_[jacobian, shapes]) @ residuals
+    seen = np.mean((trend - jacobian @ moves) ** 2) if scarce == "seen" else np.inf
+    left = np.mean((residuals - trend) ** 2) if scarce == "left" else np.inf
+    variances = np.diag(drift_harm(jacobian, shapes, seen, left))
+    # Each is a ratio of two mean squares, of relative variance at most 2 / 20,000.
+    assert_allclose(variances, moves.var(axis=1), rtol=4 * np.sqrt(4 / 20_000))
+
+
+def test_a_drift_within_one_turn_widens_the_interval(rng):
+    fits = [fit_sphere(models.log(rng, 0.99, n=500, turns=1, sd=0.02)) for _ in range(40)]
+    flagged = np.array([(fit.radius, fit.radius_se) for fit in fits if fit.misfit.not_round])
+    # Taken for a shape, it errs by three standard errors. With 30 fits, that is known to 13%.
+    assert np.linalg.norm(flagged[:, 0] - 1) < 1.6 * np.linalg.norm(flagged[:, 1])
 
 
 def test_a_precise_log_keeps_the_least_squares_radius(rng):
