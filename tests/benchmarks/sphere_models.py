@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import signal, special, stats
+from scipy.spatial.transform import Rotation
 
 from deconvlib.sphere.points import unit_vectors
 
@@ -124,6 +125,14 @@ def stacked(rng, n=300):
 
 def tilted_stack(rng):
     return stacked(rng) @ rotation(rng, 3)
+
+
+def tilted_in_depth(rng, n=1000, degrees=15):
+    """A circle that is tilted against the depth, which is three times as noisy as the rest."""
+    angles = [rng.uniform(0, 360), degrees, rng.uniform(0, 360)]
+    turn = Rotation.from_euler("zxz", angles, degrees=True)
+    ring = turn.apply(np.c_[cap_directions(rng, n, 2), np.zeros(n)])
+    return rng.normal(ring, [0.05, 0.05, 0.15])
 
 
 def ellipse(rng, sd, n=500):

@@ -142,7 +142,7 @@ def fit_sphere(
         raise ValueError("no sphere of finite radius fits the points")
     noise_sd = scene.cloud.scale * solution.noise_sd
     if (plane := scene.plane) is not None:
-        noise_sd = np.sqrt(noise_sd**2 @ plane.axes**2 + (plane.thickness * plane.normal) ** 2)
+        noise_sd = np.sqrt(noise_sd**2 @ plane.axes**2 + (plane.thickness * plane.smear) ** 2)
     return SphereFit(
         radius=sphere.radius,
         center=sphere.center,

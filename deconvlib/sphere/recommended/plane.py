@@ -9,12 +9,15 @@ Three columns are a circle if they form a ring, the heights say nothing, and noi
 thickness. It does so if it is no more than the ring's own scatter, or if the term $-z^2$ of a
 sphere is ruled out. A thick ring that leaves this open is fitted as a sphere, with the circle as a
 second reading.
+
+If the ring is tilted against its noisiest direction, noise that lifts a point off the plane also
+moves it sideways. The point is then carried back along that direction, and not straight down.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special, stats
+from scipy import linalg, special, stats
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere, hyper_sphere
@@ -35,12 +38,17 @@ _SHADOW = 0.284
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """A point on the plane, two axes in it and its normal, and the points' sd along the normal."""
+    """A point on the plane, two axes in it and its normal, and the points' sd along the normal.
+
+    `smear` is the move of a point whose noise lifts it off the plane by one unit. It is the normal,
+    unless the plane is tilted against the noisiest direction.
+    """
 
     origin: Array
     axes: Array
     normal: Array
     thickness: float
+    smear: Array
 
     @classmethod
     def through(cls, y: Array, normal: Array | None = None) -> "Plane":
@@ -54,11 +62,27 @@ class Plane:
         own = np.delete(np.eye(3), steepest, axis=0)
         left, _, right = np.linalg.svd(own - np.outer(own @ normal, normal), full_matrices=False)
         squares = np.sum(((y - origin) @ normal) ** 2)
-        return cls(origin, left @ right, normal, float(np.sqrt(squares / max(len(y) - 3, 1))))
+        thickness = float(np.sqrt(squares / max(len(y) - 3, 1)))
+        return cls(origin, left @ right, normal, thickness, smear=normal)
+
+    @classmethod
+    def across(cls, y: Array, smear: Array) -> "Plane":
+        """The least-squares plane, if distances from it are measured along `smear`."""
+        upright = cls.through(y, smear)
+        slope = np.linalg.lstsq(upright.coordinates(y), upright.heights(y))[0]
+        plane = cls.through(y, unit_vectors(upright.normal - slope @ upright.axes))
+        return replace(plane, smear=smear / (plane.normal @ smear))
+
+    def ring(self, y: Array) -> tuple[Sphere, float]:
+        """The circle that the points' places form, and their standard deviation about it."""
+        w = self.coordinates(y)
+        circle = hyper_sphere(w)
+        return circle, tamed(circle.residuals(w)).std()
 
     def coordinates(self, y: Array) -> Array:
-        """The place of each point in the plane."""
-        return (y - self.origin) @ self.axes.T
+        """The place of each point in the plane, once it is moved back along the smear."""
+        back = np.eye(3) - np.outer(self.normal, self.smear)
+        return (y - self.origin) @ (back @ self.axes.T)
 
     def heights(self, y: Array) -> Array:
         """The distance of each point along the normal."""
@@ -72,6 +96,21 @@ class Plane:
     def lifted(self, circle: Sphere) -> Sphere:
         """A circle in the plane's coordinates, with its centre in space."""
         return replace(circle, center=self.origin + circle.center @ self.axes)
+
+    def lifted_covariance(self, covariance: Array, jacobian: Array, rows: float) -> Array:
+        """That of a circle in space: the one in the plane, and what the plane's own error adds.
+
+        The plane is a regression of the heights on the circle's `jacobian`. Its intercept is the
+        centre's height, and under a slanted smear all its errors move the points' places too.
+        """
+        lever = np.linalg.pinv(jacobian.T @ jacobian / len(jacobian))
+        outward = jacobian[:, 1:] @ (self.axes @ self.smear)
+        in_plane = lever @ (jacobian.T * outward) @ jacobian / len(jacobian)
+        moves = np.r_[in_plane, [[1, 0, 0]]]
+        added = moves @ lever @ moves.T * self.thickness**2 / rows
+        total = linalg.block_diag(covariance, 0) + added
+        frame = linalg.block_diag(1, np.r_[self.axes, [self.normal]])
+        return frame.T @ total @ frame
 
     def in_units_of(self, cloud: Cloud) -> "Plane":
         """Carry a plane through ``cloud.z`` back to the points' own place and unit."""
@@ -167,45 +206,58 @@ def _thin_ring(y: Array, scatter: float) -> SpaceRing | None:
 
 def _thick_ring(y: Array, scatter: float) -> SpaceRing | None:
     """A ring that is smeared or stacked along its axis, which is often the data's depth."""
-    tilted = Plane.through(y)
-    squares = lengths(tilted.coordinates(y)) ** 2
-    tilt = np.linalg.lstsq(_shifts_and_tilts(tilted, y), squares)[0][:2] / 2
-    normals = tilted.normal, unit_vectors(tilted.normal + tilt @ tilted.axes), *np.eye(3)
-    planes = [Plane.through(y, normal) for normal in normals]
-    circles = [hyper_sphere(plane.coordinates(y)) for plane in planes]
-    sds = [tamed(c.residuals(p.coordinates(y))).std() for p, c in zip(planes, circles, strict=True)]
-    sd, plane, circle = min(zip(sds, planes, circles, strict=True), key=lambda each: each[0])
+    flattest = Plane.through(y)
+    normals = flattest.normal, _axis(flattest, y), *np.eye(3)
+    plane = min((Plane.through(y, normal) for normal in normals), key=lambda each: each.ring(y)[1])
+    circle, sd = plane.ring(y)
     # It must be clearly thinner than a sphere's shadow, and not clearly thicker than the sphere.
     margin = np.exp(special.ndtri(1 - CHANCE) / np.sqrt(len(y)))
     shadow = np.hypot(_SHADOW * circle.radius, scatter)
     if sd > min(_SHADOW * circle.radius, shadow / margin, scatter * margin):
         return None
-    if is_one_sided(plane.coordinates(y) - circle.center):
-        return None
+    plane = _slanted(plane, y)
+    circle, sd = plane.ring(y)
     tells, seen, error = _heights_tell(plane, y)
     # A sphere bends $|w|^2$ by $-z^2$, less the share of the variance of $z^2$ that is noise. What
     # a shift or a tilt can mimic does not count, since a few patches also lie on some cylinder.
+    w = plane.coordinates(y)
     z = plane.heights(y)
-    mimicked, solver, _ = regress(np.c_[_shifts_and_tilts(plane, y), z], z**2)
+    mimicked, solver, _ = regress(np.c_[_shifts_and_tilts(w, z), z], z**2)
     shift = solver[2:4] @ z**2
     # A sphere with a hollow shadow is no taller than an even one, so any further height is noise.
-    surplus = z.var() - plane.coordinates(y).var(axis=0).mean()
+    surplus = z.var() - w.var(axis=0).mean()
     noise = max(min(sd, plane.thickness) ** 2, surplus)
     blurred = (4 * z.var() - 2 * noise + shift @ shift) * noise / np.var(z**2 - mimicked, ddof=6)
     bend = max(1 - blurred, 0)
-    tube = plane.thickness > circle.radius / 3  # which may well taper, unlike a belt
+    closed = not is_one_sided(w - circle.center)
+    tube = closed and plane.thickness > circle.radius / 3  # which may well taper, unlike a belt
     if seen > max(special.ndtri(1 - CHANCE) * error, bend / 2) or tells and not tube:
         return None
-    if seen + 2 * error < bend / 2 and not tells:
+    if seen + 2 * error < bend / 2 and not tells and closed:
         why = "the ring is thick, but does not curve as a sphere would"
         return SpaceRing(plane, plane.lifted(circle), True, why)
     return SpaceRing(plane, plane.lifted(circle), False, "a thick circle fits as well", tube)
 
 
-def _shifts_and_tilts(plane: Plane, y: Array) -> Array:
-    r"""The terms of $|w|^2$ on a cylinder. A tilt $v$ of its axis adds $2\,(v \cdot w)\,z$."""
+def _slanted(plane: Plane, y: Array) -> Plane:
+    """The plane whose smear is the ring's axis, if that leaves the ring a smaller cross-section."""
+    rough = Plane.across(y, _axis(plane, y))
+    refined = Plane.across(y, _axis(rough, y))  # a third step changes nothing
+    return min(plane, refined, key=lambda each: each.ring(y)[1] * each.thickness)
+
+
+def _axis(plane: Plane, y: Array) -> Array:
+    """The direction in which the ring is smeared, as a step from the plane's own."""
     w = plane.coordinates(y)
-    return np.c_[w * plane.heights(y)[:, None], w, np.ones(len(y))]
+    w -= hyper_sphere(w).center
+    design = _shifts_and_tilts(w, plane.heights(y))
+    tilt = np.linalg.lstsq(design, lengths(w) ** 2)[0][:2] / 2
+    return unit_vectors(plane.smear + tilt @ plane.axes)
+
+
+def _shifts_and_tilts(w: Array, z: Array) -> Array:
+    r"""The terms of $|w|^2$ on a cylinder. A tilt $v$ of its axis adds $2\,(v \cdot w)\,z$."""
+    return np.c_[w * z[:, None], w, np.ones(len(w))]
 
 
 def _heights_tell(plane: Plane, y: Array) -> tuple[bool, float, float]:

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy import linalg
 
 from deconvlib._arrays import Array
 from deconvlib.sphere.classical import Sphere
@@ -56,16 +55,12 @@ class Solution:
             return np.diag(np.full(scene.placed(sphere).center.size + 1, np.inf)), 1
         effect, units = np.ones(len(self.sampling)), np.inf
         if scene.units is not None:
-            rows = scene.on_sphere > 0.5
+            on = scene.on_sphere > 0.5
             columns = scene.z, scene.weights, scene.units
-            effect, units = design_effect(sphere, *(column[rows] for column in columns))
+            effect, units = design_effect(sphere, *(column[on] for column in columns))
         sampling = self.sampling * np.sqrt(np.outer(effect, effect))
         total = scene.cloud.scale**2 * (sampling + self.doubt + harm)
         if plane := scene.plane:
-            # The height of a circle's centre is the intercept of a regression on the directions.
-            jacobian = sphere.jacobian(scene.inliers)
-            lever = np.linalg.pinv(jacobian.T @ jacobian / len(jacobian))[0, 0]
-            height = effect[0] * lever * plane.thickness**2 / (scene.weights @ scene.on_sphere)
-            frame = linalg.block_diag(1, np.r_[plane.axes, [plane.normal]])
-            total = frame.T @ linalg.block_diag(total, height) @ frame
+            rows = (scene.weights @ scene.on_sphere) / effect[0]
+            total = plane.lifted_covariance(total, sphere.jacobian(scene.inliers), rows)
         return total, min(self.spare, units - 1)

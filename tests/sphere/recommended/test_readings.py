@@ -7,6 +7,7 @@ from scipy import stats
 
 from deconvlib import fit_sphere
 from deconvlib.sphere import SCENARIOS, Noise, Scenario
+from deconvlib.sphere.recommended.plane import Plane
 from tests.benchmarks import sphere_families as families
 from tests.benchmarks import sphere_models as models
 from tests.benchmarks.sphere_models import Model
@@ -49,6 +50,25 @@ def test_one_point_off_a_ring_makes_a_sphere_and_leaves_the_circle_in(rng):
     circle = fit_sphere(points, shape="circle")
     assert circle.radius == pytest.approx(0.8, abs=0.001) and circle.on_sphere[0] == 0
     assert "1 of 201 rows are set aside" in circle.summary()
+
+
+def test_a_circle_tilted_against_its_noisy_depth_keeps_its_radius(rng):
+    # Dropped straight onto their plane, these points give a radius 14 standard errors too large.
+    fit = fit_sphere(models.tilted_in_depth(rng, n=3000))
+    assert abs(fit.radius - 1) < 4 * fit.radius_se < 0.005
+    assert np.degrees(np.arccos(fit.normal[2])) == pytest.approx(15, abs=1)
+    assert_allclose(fit.noise_sd, [0.05, 0.05, 0.15], rtol=0.15)
+
+
+def test_the_error_of_a_slanted_plane_has_its_closed_form():
+    n, thickness, slant = 100, 0.2, 0.7
+    angles = 2 * np.pi * np.arange(n) / n
+    jacobian = np.c_[np.ones(n), np.cos(angles), np.sin(angles)]
+    smear = np.array([slant, 0, 1])
+    plane = Plane(np.zeros(3), np.eye(3)[:2], np.eye(3)[2], thickness, smear)
+    added = plane.lifted_covariance(np.zeros((3, 3)), jacobian, n) * n / thickness**2
+    assert added[0, 0] == pytest.approx(slant**2 / 2)
+    assert_allclose(added[1:, 1:], np.outer(smear, smear), atol=1e-12)
 
 
 def test_the_shape_is_reported_and_can_be_overruled(rng):
