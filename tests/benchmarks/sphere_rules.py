@@ -7,7 +7,7 @@ that happens to any of them.
 
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from unittest import mock
 
@@ -72,6 +72,10 @@ def small_and_large(rng):
 
 def close_rings(rng):
     return Model(2, 1200, 0.02)(rng) * rng.choice([0.92, 1.08], (1200, 1))
+
+
+def started_evenly(ring, sample, one_sided):
+    return started(ring, sample, one_sided=False)
 
 
 def every_shape(scene, sphere):
@@ -218,7 +222,7 @@ RULES = {
     "misfit._is_filled": (lambda *_: False, "disc"),
     "fit.rounded": (lambda scene, _: scene, "ellipse"),
     "fit.under_uneven_noise": (sieve_solution, "uneven noise"),
-    "sieve.choice._started": (lambda ring, sample, _: started(ring, sample, False), "two spots"),
+    "sieve.choice._started": (started_evenly, "two spots"),
     "sieve.choice._in_clutter": (lambda *_: None, "hidden clutter"),
     "sieve.choice._circle_or_arc": (lambda circle, _: circle, "hidden clutter"),
     "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms, many atoms"),
@@ -250,9 +254,9 @@ def as_it_is(case):
     return measured(case)
 
 
-def harm(path, change, cases):
-    """The worst rise in each measure, when `change` replaces a name wherever it was imported."""
-    before = np.array([as_it_is(case) for case in cases.split(", ")])
+@contextmanager
+def changed(path, change):
+    """Replace a name by its `change`, wherever it was imported."""
     where, _, name = path.rpartition(".")
     modules = {key: m for key, m in sys.modules.items() if key.startswith("deconvlib.sphere.")}
     (home,) = (module for key, module in modules.items() if key.endswith(f".{where}"))
@@ -261,6 +265,13 @@ def harm(path, change, cases):
         for module in modules.values():
             if module is home or not name.startswith("_") and vars(module).get(name) is old:
                 stack.enter_context(mock.patch.object(module, name, change(old)))
+        yield
+
+
+def harm(path, change, cases):
+    """The worst rise in each measure under that change."""
+    before = np.array([as_it_is(case) for case in cases.split(", ")])
+    with changed(path, change):
         after = np.array([measured(case) for case in cases.split(", ")])
     wrong = np.max(after[:, 0] - before[:, 0])
     ratios = np.max(after[:, 1:] / before[:, 1:], axis=0)
