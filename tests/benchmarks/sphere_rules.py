@@ -225,7 +225,7 @@ RULES = {
     "sieve.choice._started": (started_evenly, "two spots"),
     "sieve.choice._in_clutter": (lambda *_: None, "hidden clutter"),
     "sieve.choice._circle_or_arc": (lambda circle, _: circle, "hidden clutter"),
-    "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms, many atoms"),
+    "sieve.ascent._bfgs": (lambda curvature, *_: curvature, "atoms, many atoms, skewed ring"),
     "sieve.choice._unshared_if_it_pays": (lambda fit, _: fit, "two laws"),
     "sieve.ring._USUAL_EXTRA": (1e-300, "resting sensor, end stops"),
     "sieve.errors._least_variances": (lambda *_: 0, "arc and a few, two spots, uneven noise"),
