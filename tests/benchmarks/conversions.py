@@ -11,8 +11,15 @@ from deconvlib.poisson.recommended import conversions
 from tests.benchmarks.heaps import POOR, SAMPLES
 
 SEED = 7193  # for the published tables alone
-CONSTANTS = {"_FEWEST": (4, 16), "_WIDEST": (12, 48), "_GAIN": (9, 144), "_EXPLAINED": (0.6, 0.9)}
+CONSTANTS = {
+    "_FEWEST": (4, 16),
+    "_WIDEST": (12, 48),
+    "_RARER": (1, 27),
+    "_GAIN": (9, 144),
+    "_EXPLAINED": (0.6, 0.9),
+}
 
+WITH_DECIMALS = "a coarser unit, beside values with decimals"
 # The least and the greatest step of the first unit, in last digits, and whether all events had it.
 CONVERSIONS = {
     "inches in centimetres": (2.54, 2.54, True),
@@ -22,6 +29,7 @@ CONVERSIONS = {
     "any coarser unit": (1, 10, True),
     "any finer unit": (0.3, 1, True),
     "any unit, some of them": (0.3, 10, False),
+    WITH_DECIMALS: (1, 10, False),
 }
 # The chance that an event is seen, at each of the digits k.
 PATTERNS = {
@@ -43,7 +51,7 @@ def trial(rng, family, changes):
     x = np.concatenate([law.rvs(rng.poisson(n), random_state=rng) for law in laws])
     places = length * (np.arange(9973) + 0.5) / 9973
     truth = n * sum(law.pdf(places) for law in laws)
-    y = x.round()
+    y = x.round(rng.integers(1, 6) if family == WITH_DECIMALS else 0)
     if family in PATTERNS:
         chance = PATTERNS[family](np.arange(round(length) + 1), rng)
         y = y[rng.random(y.size) < chance[y.astype(int)]]
@@ -55,7 +63,7 @@ def trial(rng, family, changes):
         measured = step * (np.round(x / step + shift) - shift)
         ideal = dl.fit_intensity(measured if step > 1 else y, max(step, 1) / 2)
         y = np.where(is_all | (rng.random(x.size) < rng.uniform(0.1, 0.9)), measured.round(), y)
-    with mock.patch.multiple(conversions, SURE=conversions.SURE, **changes):
+    with mock.patch.dict(vars(conversions), changes):
         fit = dl.fit_intensity(y, 0)
     low, high = fit.band(places)
     ratio = np.linalg.norm(fit(places) - truth) / np.linalg.norm(ideal(places) - truth)

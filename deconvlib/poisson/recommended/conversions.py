@@ -17,11 +17,12 @@ from typing import NamedTuple
 import numpy as np
 
 from deconvlib._arrays import Array
-from deconvlib.poisson.recommended.ends import SURE, Reading
+from deconvlib.poisson.recommended.ends import Reading
 
 _FEWEST = 8  # repeated values; a comb passes through 7% of random sets of five or six
 _WIDEST = 24  # digits from tooth to tooth; wider gaps are as good as even, and may be months
 _VOID = 10_000  # digits with no events, as between two humps; the cost grows with them
+_RARER = 3  # times, than the commonest values: a stray, or a value written with more digits
 _ALIKE = 0.01  # of a gap: what single precision may add to it
 _PHASES = 1024  # at which a comb is tried
 _GAIN = 36.0  # in $\chi^2$; the search tries so many combs that chance often gives half as much
@@ -61,22 +62,23 @@ def regridded(written: Reading, chosen: Array) -> Reading | None:
 
 
 def _digits(y: Array, counts: Array) -> Array | None:
-    """The edges of the last digits. One digit is the least by which two gaps differ."""
-    padded = np.pad(counts, 1)
-    is_stray = SURE**2 * counts < np.minimum(padded[:-2], padded[2:])
-    y = y[(counts > 1) & ~is_stray]
-    y = y[1 + y.size // 50 : -1 - y.size // 50]  # the ends may be wild, or piles, as of zeros
+    """The edges of the last digits. One is the least by which two gaps of common values differ."""
+    repeated = np.flatnonzero(counts > 1)
+    trim = 1 + repeated.size // 50  # the ends may be wild, or piles, as of zeros
+    y, counts = y[repeated[trim:-trim]], counts[repeated[trim:-trim]]
     if y.size < _FEWEST:
         return None
-    gaps = np.diff(y)
+    common = y[_RARER * counts >= np.sort(counts)[-_FEWEST]]
+    gaps = np.diff(common)
     usual = np.median(gaps)
     short = gaps[gaps <= 2 * usual]
     differences = np.diff(np.sort(np.append(0, short)))
     digit = differences[differences > _ALIKE * usual].min(initial=usual)
-    digits = round(np.ptp(y) * np.rint(short / digit).sum() / short.sum())
-    if usual > _WIDEST * digit or digits > _WIDEST * y.size + _VOID:
+    digit = np.ptp(common) / round(np.ptp(common) * np.rint(short / digit).sum() / short.sum())
+    first, last = np.rint((y[[0, -1]] - common[0]) / digit)
+    if usual > _WIDEST * digit or last - first > _WIDEST * y.size + _VOID:
         return None
-    return y[0] + np.ptp(y) * (np.arange(digits + 2) - 1 / 2) / digits
+    return common[0] + digit * (np.arange(first, last + 2) - 1 / 2)
 
 
 def _find_comb(totals: Array) -> Comb | None:

@@ -57,6 +57,15 @@ def test_a_level_intensity_comes_back_level(step, share):
     assert_allclose(density[(places > 30) & (places < 350)], 10_000, rtol=0.03)
 
 
+@pytest.mark.parametrize("decimals", [1, 3, 5])
+def test_values_with_more_digits_do_not_hide_a_conversion(rng, decimals):
+    exact = LAW.rvs(20_000, random_state=rng)
+    converted = np.round(2.54 * exact.round())
+    written = np.where(rng.random(exact.size) < 0.5, converted, np.round(2.54 * exact, decimals))
+    fit = fit_intensity(written, 0)
+    assert distance(2.54 * fit(2.54 * PLACES), fit_intensity(exact, 0)) < 0.5
+
+
 def test_heaps_and_zeros_in_the_first_unit_do_not_hide_a_conversion(rng):
     exact = LAW.rvs(20_000, random_state=rng)
     miles = np.where(rng.random(exact.size) < 0.4, 5 * np.round(exact / 5), exact.round())
